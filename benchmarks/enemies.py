@@ -17,7 +17,6 @@ import ishspark
 from benchmarks import enemy_cases as cases
 from benchmarks import enemy_peers as peers
 from benchmarks.measure import data_folder
-from ishspark.bank.spellings import plain
 from ishspark.enemies import model, refit
 from ishspark.enemies.blocks import Identities
 from ishspark.enemies.copies import Copies
@@ -26,6 +25,7 @@ from ishspark.enemies.scope import Scope
 from ishspark.enemies.scoring import codes_of, joined
 from ishspark.enemies.settings import EnemySettings
 from ishspark.models.encoder import Encoder
+from ishspark.text.spellings import plain
 
 Part = Callable[[Path, argparse.Namespace], None]
 CONCEPT_BANK = {"medqa": 3000, "medmcqa": 3500, "arc": 2000, "mmlu": 2100}

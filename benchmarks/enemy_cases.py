@@ -12,12 +12,12 @@ import pandas as pd
 import pyarrow as pa
 
 import ishspark
-from ishspark.bank.tokens import tokenize
 from ishspark.enemies.comparison import PreparedBank
 from ishspark.enemies.settings import EnemySettings
 from ishspark.enemies.texts import STOCK_OPTION
-from ishspark.files.items import items_from_table
-from ishspark.files.keys import positions_of
+from ishspark.formats.items import items_from_table
+from ishspark.formats.keys import positions_of
+from ishspark.text.tokens import tokenize
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ishspark.files.keys import positions_of
+from ishspark.formats.keys import positions_of
 from ishspark.models.encoder import Encoder
 
 

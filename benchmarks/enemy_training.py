@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks import enemy_cases as cases
 from benchmarks.enemy_examples import Scene, scenes
 from benchmarks.measure import data_folder
-from ishspark.bank.tokens import Tokens
 from ishspark.enemies import index, model
 from ishspark.enemies.analysis import PARTS
 from ishspark.enemies.comparison import PreparedBank
@@ -25,6 +24,7 @@ from ishspark.enemies.features import Features
 from ishspark.enemies.kinds import relate
 from ishspark.enemies.meaning import Vectors, baseline_rows, embed, unrelated_cosines
 from ishspark.models.encoder import Encoder
+from ishspark.text.tokens import Tokens
 
 UNITS, OUTPUT, STEPS, DECAY, RANKING = 16, 1.0, 300, 3.0, 1.0
 STRANGERS = 1200

@@ -18,9 +18,9 @@ import xlsxwriter
 from pyarrow import parquet
 
 from benchmarks.measure import data_folder, measure
-from ishspark.files.exports import EXPORT_FORMATS, export_items
-from ishspark.files.items import open_items
-from ishspark.files.source import ReadOptions, load
+from ishspark.formats.exports import EXPORT_FORMATS, export_items
+from ishspark.formats.items import open_items
+from ishspark.formats.source import ReadOptions, load
 
 # The peak comes from the kernel, since these runs are too short to sample.
 COMMAND = """

@@ -7,10 +7,10 @@ import textwrap
 from dataclasses import dataclass
 from functools import cache
 
-from ishspark.bank.english import word_counts
 from ishspark.leaks.index import key_positions
 from ishspark.leaks.lexicon import tag_weights
 from ishspark.leaks.synonyms import SYNONYMS
+from ishspark.text.english import word_counts
 
 MANNERS = ["shuffled", "typos", "words dropped", "stem and key"]
 

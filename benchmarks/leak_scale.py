@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.leak_cases import records
 from benchmarks.leak_copies import MANNERS, copy
 from benchmarks.measure import data_folder, ishspark
-from ishspark.files import saved_tables
+from ishspark.storage import saved_tables
 
 BLOCK = 20_000
 """Characters that hold one planted item."""

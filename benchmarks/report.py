@@ -17,8 +17,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.measure import data_folder, ishspark
 from ishspark.cli.pages import write_report
-from ishspark.files import saved_tables
-from ishspark.files.output import read_manifest
+from ishspark.storage import saved_tables
+from ishspark.storage.output import read_manifest
 
 RUNS = 3
 FLOOD = 5_000_000

@@ -24,7 +24,7 @@ from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
 from benchmarks.measure import ishspark, measure
-from ishspark.bank.tokens import item_text
+from ishspark.text.tokens import item_text
 from tests.support.cluster import assert_same_tables, running_cluster
 from tests.support.reference import csi_vector
 

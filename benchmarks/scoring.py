@@ -26,7 +26,7 @@ from sklearn.pipeline import make_pipeline
 from benchmarks.measure import data_folder, ishspark
 from benchmarks.scoring_facts import misspell, simulate
 from ishspark.cli.app import run
-from ishspark.files.source import ReadOptions
+from ishspark.formats.source import ReadOptions
 from ishspark.scoring.responses.reader import open_responses, response_spec
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.measure import data_folder
-from ishspark.files.source import ReadOptions
+from ishspark.formats.source import ReadOptions
 from ishspark.scoring.evaluation.bootstrap import with_interval
 from ishspark.scoring.evaluation.metrics import class_figures
 from ishspark.scoring.responses.labels import Scale, collapse, find_scales

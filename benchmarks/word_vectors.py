@@ -16,12 +16,12 @@ from scipy import sparse
 
 import ishspark
 from benchmarks.measure import data_folder
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.english import word_counts
-from ishspark.bank.statistics import count_matrix
-from ishspark.bank.tokens import Tokens
 from ishspark.models.encoder import Encoder
 from ishspark.models.word_vectors import DIMENSIONS, FILE
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.english import word_counts
+from ishspark.text.statistics import count_matrix
+from ishspark.text.tokens import Tokens
 
 ANALYZER = Analyzer(joined=True)
 WORDNET = Path("/usr/share/wordnet")

@@ -21,10 +21,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import ishspark
-from ishspark.bank.versions import DEFAULT_ENCODER
 from ishspark.errors import InputError
 from ishspark.models.encoder import Encoder
 from ishspark.scoring.summaries.wordnet import install_wordnet
+from ishspark.text.versions import DEFAULT_ENCODER
 
 FROM_THE_CLUSTER = {"pyspark", "py4j"}
 

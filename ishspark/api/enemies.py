@@ -10,8 +10,8 @@ import pyarrow as pa
 from ishspark.enemies import pipeline
 from ishspark.enemies.settings import DEFAULT_CUT, EnemySettings
 from ishspark.errors import InputError
-from ishspark.files.items import items_from_table
-from ishspark.files.source import Source
+from ishspark.formats.items import items_from_table
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.similarity.space.space import Space
 

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from ishspark.engine.choice import engine_of
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
-from ishspark.files.items import ITEM_SCHEMA
+from ishspark.formats.items import ITEM_SCHEMA
 from ishspark.job.config import Config
 from ishspark.job.job import Job
 from ishspark.similarity import pairs, spaces

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 import pyarrow as pa
 
-from ishspark.bank.glossary import Glossary
 from ishspark.errors import InputError
-from ishspark.files.items import items_from_table
-from ishspark.files.source import Source
+from ishspark.formats.items import items_from_table
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.leaks.pipeline import scan, write_findings
 from ishspark.leaks.settings import DEFAULT_CUT, LeakSettings
 from ishspark.leaks.sources.documents import Collected
 from ishspark.leaks.sources.pieces import Document
 from ishspark.similarity.space.space import Space
+from ishspark.text.glossary import Glossary
 
 _ADDED = ["line", "key_excerpt", "key_start", "key_end", "copies", "rank"]
 

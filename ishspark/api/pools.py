@@ -6,8 +6,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ishspark.errors import InputError
-from ishspark.files.items import items_from_table
-from ishspark.files.source import Source
+from ishspark.formats.items import items_from_table
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.pools.audit.pipeline import audit
 from ishspark.pools.audit.settings import AuditSettings

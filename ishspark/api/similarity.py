@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ishspark.bank.tokens import item_text
 from ishspark.engine.shards import from_table
 from ishspark.errors import InputError
-from ishspark.files.items import open_items
-from ishspark.files.source import PLACE_FIELDS, ReadOptions
+from ishspark.formats.items import open_items
+from ishspark.formats.source import PLACE_FIELDS, ReadOptions
 from ishspark.job.job import Job
 from ishspark.similarity import pairs
 from ishspark.similarity.search.bank import EncodedBank
@@ -21,6 +20,7 @@ from ishspark.similarity.search.plan import PAIR_SCHEMA, search
 from ishspark.similarity.search.selection import Selection
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
+from ishspark.text.tokens import item_text
 
 Texts: TypeAlias = Iterable[str] | pd.DataFrame
 """Texts, or items as `read_items` gives them."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from ishspark.files.items import items_from_table
-from ishspark.files.source import Source
+from ishspark.formats.items import items_from_table
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.workspace import (
     decision_tables,

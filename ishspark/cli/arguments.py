@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from ishspark.bank.versions import DEFAULT_ENCODER
 from ishspark.scoring.settings import DEFAULT_ENTAILMENT
+from ishspark.text.versions import DEFAULT_ENCODER
 
 TAKE_SEVERAL = {"--against", "--bank", "--test", "--corpus", "--sources"}
 DEFAULT_MODELS = {"--encoder": DEFAULT_ENCODER, "--entailment": DEFAULT_ENTAILMENT}

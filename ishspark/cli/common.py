@@ -10,12 +10,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ishspark.bank.languages import JOBS_WITHOUT_WORDS
-from ishspark.bank.versions import DEFAULT_ENCODER
 from ishspark.cli.pages import page_name, write_report
 from ishspark.errors import InputError
 from ishspark.settings import Settings
 from ishspark.similarity.space.settings import SpaceSettings
+from ishspark.text.languages import JOBS_WITHOUT_WORDS
+from ishspark.text.versions import DEFAULT_ENCODER
 
 Command = Callable[..., None]
 
@@ -152,7 +152,7 @@ def _open_job(
         bool, _reading("--strict", None, "Stop at rows that cannot be used.")
     ] = False,
 ) -> Any:
-    from ishspark.files.source import ReadOptions
+    from ishspark.formats.source import ReadOptions
     from ishspark.job.config import Config
     from ishspark.job.job import Job
 

@@ -7,23 +7,23 @@ from typing import Any, NoReturn
 
 from ishspark.cli.pages import page_name
 from ishspark.errors import InputError
-from ishspark.files import storage
 from ishspark.job.job import Job
 from ishspark.report.rendering import render_page
 from ishspark.report.result import Result
+from ishspark.storage import filesystem
 
 INTERRUPTED = 130
 
 
 def prepare(job: Job) -> str:
     """Start any Spark session for all steps, and return the folder to run them in."""
-    if not storage.is_local(str(job.out)):
+    if not filesystem.is_local(str(job.out)):
         raise InputError("the demo needs a local folder for --out")
     _ = job.engine
-    storage.delete(job.folder)
+    filesystem.delete(job.folder)
     with resources.as_file(resources.files("ishspark.examples")) as examples:
         code = shutil.ignore_patterns("*.py", "__pycache__")
-        shutil.copytree(examples, storage.join(job.folder, "examples"), ignore=code)
+        shutil.copytree(examples, filesystem.join(job.folder, "examples"), ignore=code)
     return job.folder
 
 
@@ -36,7 +36,7 @@ def stop(step: str, status: int) -> NoReturn:
 def finish(job: Job, steps: list[dict[str, Any]]) -> None:
     # What a review left in an earlier demo's workspace does not fit the one that replaces it.
     for pattern in ("review.sqlite*", "workspace.sqlite-*"):
-        for file in Path(storage.absolute(str(job.out)), "workspace").glob(pattern):
+        for file in Path(filesystem.absolute(str(job.out)), "workspace").glob(pattern):
             file.unlink()
     job.count(steps=steps)
     job.say(f"\nRan {len(steps)} commands on the examples.")
@@ -45,6 +45,8 @@ def finish(job: Job, steps: list[dict[str, Any]]) -> None:
 def demo(result: Result) -> str:
     steps = []
     for step in result.counts["steps"]:
-        manifest = storage.read_json(storage.join(result.folder, step["name"], storage.MANIFEST))
+        manifest = filesystem.read_json(
+            filesystem.join(result.folder, step["name"], filesystem.MANIFEST)
+        )
         steps.append(step | {"page": page_name(manifest["job"])})
     return render_page("cli/demo", result, steps=steps)

@@ -36,8 +36,8 @@ def page_name(job: str) -> str | None:
 
 
 def write_report(folder: str, manifest: Mapping[str, Any]) -> None:
-    from ishspark.files import storage
     from ishspark.report.result import Result
+    from ishspark.storage import filesystem
 
     job = manifest["job"]
     if name := page_name(job):
@@ -49,4 +49,4 @@ def write_report(folder: str, manifest: Mapping[str, Any]) -> None:
         finally:
             if was_collecting:
                 gc.enable()
-        storage.write_bytes(storage.join(folder, name), html.encode())
+        filesystem.write_bytes(filesystem.join(folder, name), html.encode())

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ishspark.files.workspaces import is_workspace
+from ishspark.storage.workspaces import is_workspace
 
 if TYPE_CHECKING:
-    from ishspark.bank.glossary import Glossary
     from ishspark.enemies.settings import EnemySettings
     from ishspark.enemies.verdicts import Verdict
     from ishspark.job.job import Job
+    from ishspark.text.glossary import Glossary
     from ishspark.workspace.store import Store
 
 WorkspaceFolder = Annotated[

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.tokens import Tokens
 from ishspark.enemies.hashes import Hashes, hash_texts, mixed, sums
 from ishspark.enemies.meaning import Vectors
 from ishspark.enemies.texts import ALL_OPTIONS, NO_OPTION, Flags, Texts, changed, reads, spans_of
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.tokens import Tokens
 
 PARTS = ("stem", "question", "key", "distractors", "passage")
 FRAME_FROM = 14

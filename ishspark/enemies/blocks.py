@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
 from ishspark.enemies.analysis import Analyzed
 from ishspark.enemies.catalog import Segments, by_part
 from ishspark.enemies.features import Evidence
@@ -25,6 +24,7 @@ from ishspark.enemies.statistics import Counts, Statistics
 from ishspark.engine.base import Engine
 from ishspark.engine.parcels import Parcel
 from ishspark.engine.shards import from_parcels
+from ishspark.text.analyzer import Analyzer
 
 SEGMENTS_A_BLOCK = 8
 PAIRS_A_TASK = 100_000

@@ -10,8 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.bank.passages import sentence_runs, shared_spans
-from ishspark.bank.tokens import fold
 from ishspark.enemies.scope import Rows
 from ishspark.enemies.statistics import SEGMENT_ITEMS
 from ishspark.enemies.texts import ITEM_TEXT, with_spans
@@ -19,11 +17,13 @@ from ishspark.engine.base import Engine
 from ishspark.engine.parcels import Parcel
 from ishspark.engine.shards import Shards, regroup
 from ishspark.errors import InputError
-from ishspark.files import columns
-from ishspark.files.cells import text_of
-from ishspark.files.item_limits import ANSWER_TEXT
-from ishspark.files.items import ITEM_SPEC
-from ishspark.files.keys import positions_of
+from ishspark.formats import columns
+from ishspark.formats.cells import text_of
+from ishspark.formats.item_limits import ANSWER_TEXT
+from ishspark.formats.items import ITEM_SPEC
+from ishspark.formats.keys import positions_of
+from ishspark.text.passages import sentence_runs, shared_spans
+from ishspark.text.tokens import fold
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.glossary import Glossary
-from ishspark.bank.passages import sentence_runs, shared_spans
 from ishspark.enemies import catalog, hashes, scoring
 from ishspark.enemies.analysis import Analyzed
 from ishspark.enemies.blocks import Blocks, Identities
@@ -32,9 +29,12 @@ from ishspark.engine.base import Engine
 from ishspark.engine.local import LocalEngine
 from ishspark.engine.parcels import Held
 from ishspark.errors import InputError
-from ishspark.files.saved_tables import sort
 from ishspark.models.encoder import Encoder
 from ishspark.similarity.space.space import Space
+from ishspark.storage.saved_tables import sort
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.glossary import Glossary
+from ishspark.text.passages import sentence_runs, shared_spans
 
 ITEMS_TO_EMBED = 400
 

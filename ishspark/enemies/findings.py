@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
 from ishspark.enemies import refit
 from ishspark.enemies.blocks import Blocks, Identities
 from ishspark.enemies.catalog import Catalog
@@ -25,6 +24,7 @@ from ishspark.enemies.verdicts import Decisions, Verdict, decide
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
 from ishspark.models.encoder import Encoder
+from ishspark.text.analyzer import Analyzer
 
 ITEMS_A_TASK = 400
 """To embed."""

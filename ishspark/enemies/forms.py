@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.tokens import fold
 from ishspark.enemies.blocks import Blocks
 from ishspark.enemies.scope import Rows, Scope
 from ishspark.enemies.scoring import Scored, codes_of, joined
@@ -15,7 +14,8 @@ from ishspark.enemies.verdicts import Decisions
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
-from ishspark.files.tables import Column, TableSpec
+from ishspark.formats.tables import Column, TableSpec
+from ishspark.text.tokens import fold
 
 FORM_SPEC = TableSpec(
     "forms",

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from numba import njit
 from numpy.typing import NDArray
 
-from ishspark.bank.spellings import plain
 from ishspark.enemies.texts import changed
+from ishspark.text.spellings import plain
 
 Hashes = NDArray[np.uint64]
 

@@ -7,8 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.segments import item_tokens
 from ishspark.enemies.catalog import Segments
 from ishspark.enemies.hashes import content_hashes, spell_hash
 from ishspark.enemies.kinds import A_GIVES_B, B_GIVES_A, Kind
@@ -16,8 +14,10 @@ from ishspark.enemies.lexicon import Lexicon
 from ishspark.enemies.quoting import quote_items
 from ishspark.enemies.reasons import explain
 from ishspark.enemies.scoring import Scored, codes_of, turned
+from ishspark.job.segments import item_tokens
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.space.space import Space
+from ishspark.text.analyzer import Analyzer
 
 ENEMY_SCHEMA = pa.schema(
     {

@@ -9,10 +9,10 @@ import pyarrow as pa
 from numba import njit
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
 from ishspark.enemies.scope import Pairs, Rows, best_of_each
 from ishspark.enemies.texts import Texts
 from ishspark.models.encoder import Encoder
+from ishspark.text.analyzer import Analyzer
 
 Values = NDArray[np.float32]
 

@@ -7,8 +7,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.glossary import Glossary
 from ishspark.enemies import tables
 from ishspark.enemies.assembly import cluster_order
 from ishspark.enemies.catalog import Catalog
@@ -23,12 +21,14 @@ from ishspark.enemies.settings import EnemySettings
 from ishspark.enemies.verdict_files import ENEMY, verdict_table
 from ishspark.enemies.verdicts import Verdict
 from ishspark.engine.shards import Shards
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.models.encoder import Encoder
 from ishspark.similarity import spaces
 from ishspark.similarity.pair_items import ITEM_TABLES, with_items
 from ishspark.similarity.space.space import Space
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.glossary import Glossary
 
 FEW_PAIRS, MANY_PAIRS = 4000, 10_000
 """For one task."""

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.bank.statistics import count_matrix
-from ishspark.bank.tokens import Tokens
 from ishspark.enemies import alignment as part
 from ishspark.enemies.alignment import MEASURES, Bags
 from ishspark.enemies.analysis import PARTS, Analyzed
 from ishspark.enemies.lexicon import Lexicon
 from ishspark.enemies.meaning import Values, Vectors
 from ishspark.enemies.statistics import Statistics
+from ishspark.text.statistics import count_matrix
+from ishspark.text.tokens import Tokens
 
 SHARED_WITH_DISTRACTORS = 0.4
 """In "40 square metres" among other areas, it is the 40 that answers."""

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.analyzer import Analyzer
 from ishspark.enemies.lexicon import Lexicon
 from ishspark.enemies.texts import Texts
+from ishspark.text.analyzer import Analyzer
 
 QUOTE_CHARACTERS = 90
 Terms = frozenset[str]

@@ -2,10 +2,10 @@
 
 from rapidfuzz.distance import Levenshtein
 
-from ishspark.bank.passages import sentence_spans
-from ishspark.bank.spellings import plain
 from ishspark.enemies.kinds import A_GIVES_B, B_GIVES_A, CUES, Kind
 from ishspark.enemies.quoting import QUOTE_CHARACTERS, Quoted, Terms, quote
+from ishspark.text.passages import sentence_spans
+from ishspark.text.spellings import plain
 
 PHRASES = 3
 _EDGES = ".,;:?!\"'“”‘’ "

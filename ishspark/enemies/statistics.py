@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.english import stem_counts
-from ishspark.bank.statistics import document_frequency
-from ishspark.bank.tokens import Tokens
 from ishspark.enemies.analysis import PARTS, Analyzed
 from ishspark.enemies.hashes import MULTIPLIER, Hashes, hash_texts
 from ishspark.enemies.meaning import Values
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.english import stem_counts
+from ishspark.text.statistics import document_frequency
+from ishspark.text.tokens import Tokens
 
 SEGMENT_ITEMS = 16_384
 PRIOR_ITEMS = 200

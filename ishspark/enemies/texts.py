@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.bank.passages import question_span, split_passage
+from ishspark.text.passages import question_span, split_passage
 
 Flags = NDArray[np.bool_]
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 from ishspark.enemies.hashes import HASH_VERSION, read_hash, spell_hash
 from ishspark.enemies.verdicts import Verdict
 from ishspark.errors import InputError, Problem
-from ishspark.files.columns import fold
-from ishspark.files.tables import Column, TableSpec
+from ishspark.formats.columns import fold
+from ishspark.formats.tables import Column, TableSpec
 
 ENEMY, NOT_ENEMY = "enemy", "not_enemy"
 _MEANINGS = {

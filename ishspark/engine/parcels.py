@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 import cloudpickle
 
 from ishspark.errors import InputError
-from ishspark.files import storage
+from ishspark.storage import filesystem
 
 T = TypeVar("T")
 
@@ -51,8 +51,8 @@ class Filed(Generic[T]):
 
     def _content(self) -> memoryview:
         length = sum(map(_padded, self.sizes))
-        if not storage.is_local(self.file):
-            with storage.open_input(self.file) as source:
+        if not filesystem.is_local(self.file):
+            with filesystem.open_input(self.file) as source:
                 return memoryview(bytearray(source.read_at(length, self.start)))
         before = self.start % mmap.ALLOCATIONGRANULARITY
         with open(self.file, "rb") as file:
@@ -75,9 +75,9 @@ class Scratch:
         """All in one new file."""
         if self.folder is None:
             return list(map(Held, values))
-        storage.check_visible(self.folder)
-        file = storage.join(self.folder, uuid.uuid4().hex)
-        with storage.open_output(file) as sink:
+        filesystem.check_visible(self.folder)
+        file = filesystem.join(self.folder, uuid.uuid4().hex)
+        with filesystem.open_output(file) as sink:
             return [_append(value, file, sink) for value in values]
 
 
@@ -97,7 +97,7 @@ def _padded(size: int) -> int:
 
 def discard(parcels: Iterable[Parcel[Any]]) -> None:
     for file in {parcel.file for parcel in parcels if isinstance(parcel, Filed)}:
-        storage.delete(file)
+        filesystem.delete(file)
 
 
 _opened: dict[Any, Any] = {}

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from ishspark.engine.base import Engine
 from ishspark.engine.parcels import Parcel
-from ishspark.files import saved_tables, storage
-from ishspark.files.source import Loaded, Part, Source, load
+from ishspark.formats.source import Loaded, Part, Source, load
+from ishspark.storage import filesystem, saved_tables
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -211,14 +211,14 @@ def save(
     # Work is cut by the number of cores, so parts from a run on another number would not fit.
     count, work = len(shards.tasks), shards.work
     cut = f"of-{count:05}-c{engine.cores}"
-    files = [storage.join(table, f"part-{n:05}-{cut}.parquet") for n in range(count)]
+    files = [filesystem.join(table, f"part-{n:05}-{cut}.parquet") for n in range(count)]
     finished = saved_tables.keep_only(table, files)
 
     def write(task: tuple[str, Any]) -> None:
-        storage.check_visible(table)
+        filesystem.check_visible(table)
         saved_tables.write_part(work(task[1]), schema, task[0])
 
     if tasks := [task for task in zip(files, shards.tasks, strict=True) if task[0] not in finished]:
-        storage.make_folder(table)
+        filesystem.make_folder(table)
         engine.map(write, tasks, label, threads=threads)
     saved_tables.keep_only(table, files)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from ishspark.errors import InputError
-from ishspark.files import saved_tables
-from ishspark.files.exports import EXPORT_FORMATS, check_export, export_items
-from ishspark.files.item_rules import counts
+from ishspark.formats.exports import EXPORT_FORMATS, check_export, export_items
+from ishspark.formats.item_rules import counts
 from ishspark.job.job import Job
+from ishspark.storage import saved_tables
 
 _KINDS = {
     "with_options": "with options",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ishspark.errors import InputError
-from ishspark.files import storage
 from ishspark.settings import Settings
+from ishspark.storage import filesystem
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Config:
         cls, uri: str, space: type[Settings], job_settings: Mapping[str, type[Settings]]
     ) -> "Config":
         """Check the whole file, so that one job finds a slip in another's table too."""
-        content = storage.read_bytes(uri)
+        content = filesystem.read_bytes(uri)
         try:
             values = tomllib.loads(content.decode("utf-8-sig"))
         except ValueError as error:

@@ -13,10 +13,6 @@ from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 
-from ishspark.bank import languages
-from ishspark.bank.analyzer import likelier_language
-from ishspark.bank.glossary import Glossary
-from ishspark.bank.glossary_files import read_glossary
 from ishspark.engine import shards
 from ishspark.engine.base import Engine
 from ishspark.engine.choice import choose_engine, is_submitted
@@ -24,15 +20,19 @@ from ishspark.engine.local import LocalEngine
 from ishspark.engine.parcels import Scratch
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
-from ishspark.files import saved_tables, storage, workspaces
-from ishspark.files.csv_export import write_csv
-from ishspark.files.items import check_unique_ids, open_items
-from ishspark.files.output import OutputFolder
-from ishspark.files.saved_tables import SortKeys
-from ishspark.files.source import PLACE_FIELDS, Loaded, ReadOptions, Source
+from ishspark.formats.csv_export import write_csv
+from ishspark.formats.glossaries import read_glossary
+from ishspark.formats.items import check_unique_ids, open_items
+from ishspark.formats.source import PLACE_FIELDS, Loaded, ReadOptions, Source
 from ishspark.job import manifest
 from ishspark.job.config import Config
 from ishspark.settings import Settings
+from ishspark.storage import filesystem, saved_tables, workspaces
+from ishspark.storage.output import OutputFolder
+from ishspark.storage.saved_tables import SortKeys
+from ishspark.text import languages
+from ishspark.text.analyzer import likelier_language
+from ishspark.text.glossary import Glossary
 
 S = TypeVar("S", bound=Settings)
 
@@ -131,7 +131,7 @@ class Job:
 
     # Reading
 
-    def depend_on(self, files: Iterable[storage.File], role: str = "input") -> None:
+    def depend_on(self, files: Iterable[filesystem.File], role: str = "input") -> None:
         """Name files as inputs: fingerprinted in the manifest, and never overwritten."""
         files = list(files)
         self._folder.protect(file.uri for file in files)
@@ -145,7 +145,7 @@ class Job:
         """The table of `--glossary`, if given."""
         if uri is None:
             return None
-        if len(files := storage.list_files(uri)) != 1:
+        if len(files := filesystem.list_files(uri)) != 1:
             raise InputError(f"--glossary {uri}: {'is a folder' if files else 'no such file'}")
         self.depend_on(files, "glossary")
         glossary = read_glossary(files[0], self.read_options.encoding)
@@ -256,7 +256,7 @@ class Job:
     def scratch(self, name: str) -> str:
         """A place for work that outlives a crash but is no part of the result."""
         _ = self.folder
-        return storage.join(self._folder.checkpoints, name)
+        return filesystem.join(self._folder.checkpoints, name)
 
     def segment_folder(self) -> str | None:
         """A place for the next bank's segments, if the workers share one."""
@@ -327,7 +327,7 @@ class Job:
             self.warn(f"{name} has more than {CSV_ROWS:,} rows, so it has no CSV: read the Parquet")
         else:
             with self.timed(f"{name}_csv"):
-                whole, file = self.result(name), storage.join(self.folder, f"{name}.csv")
+                whole, file = self.result(name), filesystem.join(self.folder, f"{name}.csv")
                 write_csv(csv(whole) if callable(csv) else whole, file)
         return count
 

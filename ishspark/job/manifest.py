@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
-from ishspark.bank.versions import STOP_LIST_VERSION, TOKENIZER_VERSION
-from ishspark.files import storage
+from ishspark.storage import filesystem
+from ishspark.text.versions import STOP_LIST_VERSION, TOKENIZER_VERSION
 from ishspark.version import __version__
 
 HASHED_BYTES = 64 << 20
@@ -49,11 +49,11 @@ class Record:
         return {"created": created, "versions": _versions(), **asdict(self)}
 
 
-def fingerprint(file: storage.File, role: str) -> dict[str, Any]:
+def fingerprint(file: filesystem.File, role: str) -> dict[str, Any]:
     facts = {"role": role, "file": file.uri, "bytes": file.size}
     if file.size <= HASHED_BYTES:
         try:
-            return facts | {"sha256": hashlib.sha256(storage.read_bytes(file.uri)).hexdigest()}
+            return facts | {"sha256": hashlib.sha256(filesystem.read_bytes(file.uri)).hexdigest()}
         except ValueError:
             pass  # the job's reader says why a file cannot be read
     return facts | {"modified": file.modified}

@@ -8,8 +8,6 @@ import pyarrow as pa
 import regex
 from rapidfuzz import fuzz
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.tokens import item_text
 from ishspark.leaks.keys import find_key, key_of
 from ishspark.leaks.places import Places
 from ishspark.leaks.rivals import Match
@@ -17,6 +15,8 @@ from ishspark.leaks.verify import QUESTION_SHARE
 from ishspark.leaks.words import digest, squash
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.space.space import Space
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.tokens import item_text
 
 KINDS = VERBATIM, EDITED, REWORDED, RECALLED, OPTIONS_ONLY = [
     "verbatim",

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from ishspark.errors import InputError
-from ishspark.files import saved_tables, storage
-from ishspark.files.output import read_manifest
 from ishspark.job.job import Job
 from ishspark.leaks.rollups import with_copies
 from ishspark.leaks.words import digest
+from ishspark.storage import filesystem, saved_tables
+from ishspark.storage.output import read_manifest
 
 COLUMNS = ["evidence_id", "key_exposed", "source", "source_hash"]
 
@@ -32,7 +32,9 @@ class History:
     def read(cls, job: Job, folder: str) -> "History":
         if (kind := read_manifest(folder)["job"]) != "leaks":
             raise InputError(f"--previous {folder}: is a result of {kind}, not of leaks")
-        job.depend_on(storage.list_files(storage.join(folder, storage.MANIFEST)), "previous")
+        job.depend_on(
+            filesystem.list_files(filesystem.join(folder, filesystem.MANIFEST)), "previous"
+        )
         if not saved_tables.part_files(saved_tables.table_in(folder, "leaks")):
             raise InputError(f"--previous {folder}: its table leaks is missing")
         items: set[str] = set()

@@ -10,8 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.passages import QUESTION, RUN, sentence_runs
 from ishspark.engine.base import Engine
 from ishspark.engine.local import LocalEngine
 from ishspark.engine.parcels import Parcel, discard
@@ -20,6 +18,8 @@ from ishspark.leaks.index import ItemWords, Shard, anchors_of, postings_of
 from ishspark.leaks.lexicon import ANALYZER, Lexicon
 from ishspark.leaks.segments import PHRASE_WORDS, Segment, texts_of
 from ishspark.leaks.tallies import Tally, tally
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.passages import QUESTION, RUN, sentence_runs
 
 STOCK_PHRASE_ITEMS = 4
 WORD_BYTES = 6

@@ -6,8 +6,6 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from ishspark.bank.analyzer import PAPER, Analyzer
-from ishspark.bank.languages import ENGLISH
 from ishspark.leaks.align import Floats
 from ishspark.leaks.candidates import LARGE
 from ishspark.leaks.features import FEATURES
@@ -18,6 +16,8 @@ from ishspark.leaks.quotes import shows_only_passage
 from ishspark.leaks.rivals import RIVALRY, Match, describe_rivals, in_order, settle
 from ishspark.leaks.trees import linear_log_odds, log_odds, shipped_trees
 from ishspark.leaks.wording import WORDING, describe_wording
+from ishspark.text.analyzer import PAPER, Analyzer
+from ishspark.text.languages import ENGLISH
 
 JUDGED = FEATURES | WORDING | RIVALRY
 FAINT_IN_LARGE_BANK = 0.4

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import regex
 from rapidfuzz import fuzz
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.files.item_limits import ANSWER_SEPARATOR
+from ishspark.formats.item_limits import ANSWER_SEPARATOR
 from ishspark.leaks.answer_lists import listed_letter
 from ishspark.leaks.exposure import NEXT_QUESTION, REACH, Sighting, Span
 from ishspark.leaks.index import key_positions
@@ -16,6 +15,7 @@ from ishspark.leaks.recalls.answers import mention_of_key
 from ishspark.leaks.rivals import Match
 from ishspark.leaks.verify import QUESTION_SHARE
 from ishspark.leaks.words import squash
+from ishspark.text.analyzer import Analyzer
 
 HEADING_REACH = 120
 _BARE_LETTER = re.compile(

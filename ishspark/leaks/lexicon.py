@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.english import word_counts, word_list
-from ishspark.bank.languages import ENGLISH
-from ishspark.bank.located import spelling
-from ishspark.bank.statistics import TermStatistics
 from ishspark.leaks.synonyms import SYNONYMS
 from ishspark.leaks.typos import Speller, Spellings
 from ishspark.leaks.words import NAME, UNKNOWN, Words
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.english import word_counts, word_list
+from ishspark.text.languages import ENGLISH
+from ishspark.text.located import spelling
+from ishspark.text.statistics import TermStatistics
 
 ANALYZER = Analyzer(snowball=True)
 RAREST = 10.0

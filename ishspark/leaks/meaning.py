@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ishspark.bank.analyzer import Analyzer
 from ishspark.leaks.candidates import LARGE
 from ishspark.leaks.senses import describe_senses
 from ishspark.leaks.wording import sentence_span
 from ishspark.models.encoder import Encoder
+from ishspark.text.analyzer import Analyzer
 
 Features = Mapping[str, np.ndarray]
 

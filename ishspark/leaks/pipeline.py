@@ -14,10 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from more_itertools import chunked, constrained_batches
 
-from ishspark.bank.glossary import Glossary
 from ishspark.engine.shards import Shards, from_table
 from ishspark.errors import InputError
-from ishspark.files import saved_tables, storage
 from ishspark.job.job import Job
 from ishspark.leaks import summary
 from ishspark.leaks.evidence import LEAK_SCHEMA
@@ -34,6 +32,8 @@ from ishspark.leaks.verdicts import Verdicts
 from ishspark.models.encoder import Encoder
 from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
+from ishspark.storage import filesystem, saved_tables
+from ishspark.text.glossary import Glossary
 
 TASK_BYTES = 4 << 20
 TASK_FILES = 1000
@@ -47,7 +47,7 @@ ORDERS = {
 }
 
 Rows: TypeAlias = pa.Table | Shards[pa.Table]
-Named = tuple[storage.File, str]
+Named = tuple[filesystem.File, str]
 """A file, and what the column `source` calls it."""
 
 
@@ -76,17 +76,19 @@ def run(
     write(job, items, scan(job, items, tasks, settings, space, glossary, verdicts), history)
 
 
-def list_sources(job: Job, paths: Sequence[str], bank: Sequence[storage.File] = ()) -> list[Named]:
+def list_sources(
+    job: Job, paths: Sequence[str], bank: Sequence[filesystem.File] = ()
+) -> list[Named]:
     """Files below the working folder are named without it."""
     if not paths:
         raise InputError("give the collected files: --sources PATH...")
-    files, _ = storage.expand(paths)
+    files, _ = filesystem.expand(paths)
     own = {file.uri for file in bank}.intersection(file.uri for file in files)
     if own and len(own) < len(files):
         job.note(f"{len(own):,} file(s) among the sources are the bank itself, and are not scanned")
         files = [file for file in files if file.uri not in own]
     job.depend_on(files, "source")
-    here = storage.join(storage.absolute(os.curdir), "")
+    here = filesystem.join(filesystem.absolute(os.curdir), "")
     return [(file, file.uri.removeprefix(here)) for file in files]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
-from ishspark.bank.passages import PASSAGE_WORDS, find_passages, question_span
 from ishspark.leaks.words import squash
+from ishspark.text.passages import PASSAGE_WORDS, find_passages, question_span
 
 QUOTATION_WORDS = 12
 LEAD_IN_CHARACTERS = 200

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.spellings import usual_spellings
-from ishspark.files.saved_tables import sort
 from ishspark.leaks.evidence import KINDS
+from ishspark.storage.saved_tables import sort
+from ishspark.text.spellings import usual_spellings
 
 _EVIDENCE = [
     "kind",

@@ -6,11 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.passages import RUN, passage_spans, sentence_runs
-from ishspark.bank.statistics import TermStatistics
-from ishspark.bank.tokens import Tokens
-from ishspark.files.item_limits import ANSWER_TEXT
+from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.leaks.index import (
     ASKED,
     FIRST_OPTION,
@@ -24,6 +20,10 @@ from ishspark.leaks.lexicon import part_of_speech_weights, terms_of
 from ishspark.leaks.quotes import aligned_part, split_stems
 from ishspark.leaks.tallies import Hashes, Tally, hashes
 from ishspark.leaks.words import LABEL, Words
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.passages import RUN, passage_spans, sentence_runs
+from ishspark.text.statistics import TermStatistics
+from ishspark.text.tokens import Tokens
 
 PHRASE_WORDS = 4
 _ITEM = pa.schema(

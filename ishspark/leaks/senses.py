@@ -7,10 +7,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.english import word_counts
 from ishspark.leaks.align import Floats, Ints
 from ishspark.models import word_vectors
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.english import word_counts
 
 SENSES = ["sense_cover", "sense_purity", "unmatched", "unexplained", "rest_cosine", "whole_cosine"]
 UNRELATED, SAME = 0.2, 0.7

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
-from ishspark.files.columns import fold
-from ishspark.files.tables import Column, TableSpec, open_table
+from ishspark.formats.columns import fold
+from ishspark.formats.tables import Column, TableSpec, open_table
 from ishspark.job.job import Job
 
 LEAK, NOT_LEAK = "leak", "not_leak"

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.english import word_counts
-from ishspark.bank.languages import STOP_WORDS
 from ishspark.leaks.typos import FAMILY_LETTERS
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.english import word_counts
+from ishspark.text.languages import STOP_WORDS
 
 WORDING = {
     "sorted_likeness": 1, "letters_cover": 1, "letters_purity": 1, "length_ratio": 0,

@@ -9,9 +9,9 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import PAPER, Analyzer
-from ishspark.bank.located import Located, spelling
-from ishspark.bank.tokens import Tokens, fold
+from ishspark.text.analyzer import PAPER, Analyzer
+from ishspark.text.located import Located, spelling
+from ishspark.text.tokens import Tokens, fold
 
 NAME = 1
 """Capitalised inside a sentence. Rewording keeps names and numbers; another question does not."""

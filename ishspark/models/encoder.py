@@ -13,9 +13,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.bank.versions import DEFAULT_ENCODER
 from ishspark.errors import InputError
 from ishspark.models import hub
+from ishspark.text.versions import DEFAULT_ENCODER
 
 Role = Literal["query", "document"] | None
 Vectors = NDArray[np.float32]

@@ -9,13 +9,13 @@ from itertools import chain
 import regex
 from markupsafe import Markup
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.languages import ENGLISH
-from ishspark.bank.tokens import TOKEN
-from ishspark.files.item_limits import ANSWER_TEXT
-from ishspark.files.keys import LETTERS
+from ishspark.formats.item_limits import ANSWER_TEXT
+from ishspark.formats.keys import LETTERS
 from ishspark.report.result import Result, Row
 from ishspark.report.wording import clipped
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.languages import ENGLISH
+from ishspark.text.tokens import TOKEN
 
 LONGEST_OPTION = 600
 _AROUND_WORDS = regex.compile(rf"(\p{{Han}}|{TOKEN.pattern})")

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.files.saved_tables import SortKeys, sort
+from ishspark.storage.saved_tables import SortKeys, sort
 
 
 def leading_rows(

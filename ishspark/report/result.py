@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.files import saved_tables, storage
-from ishspark.files.saved_tables import SortKeys
 from ishspark.report.ranking import leading_rows
+from ishspark.storage import filesystem, saved_tables
+from ishspark.storage.saved_tables import SortKeys
 
 Row = dict[str, Any]
 Bin = tuple[float, float, float]
@@ -48,7 +48,7 @@ class Result:
         return self.manifest["tables"].get(table, 0)
 
     def file(self, table: str) -> str:
-        has_csv = storage.exists(storage.join(self.folder, f"{table}.csv"))
+        has_csv = filesystem.exists(filesystem.join(self.folder, f"{table}.csv"))
         return f"{table}.csv" if has_csv else f"{table}.parquet"
 
     def scan(

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from ishspark.errors import InputError
-from ishspark.files.item_limits import ANSWER_TEXT
-from ishspark.files.keys import LETTERS
+from ishspark.formats.item_limits import ANSWER_TEXT
+from ishspark.formats.keys import LETTERS
 
 LONGEST_DRAFT = 20_000
 _OPTION = re.compile(r"(\*?)\s*\(?([A-Za-z]|\d{1,2})(?:[):]|\.(?!\d))\s*(.*)")

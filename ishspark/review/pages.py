@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pyarrow as pa
 from flask import Response, abort, current_app, g, request
 
-from ishspark.files.csv_export import csv_chunks
+from ishspark.formats.csv_export import csv_chunks
 from ishspark.report.rendering import assets, environment, own_content_only
 
 if TYPE_CHECKING:

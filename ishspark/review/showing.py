@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ishspark.files.item_limits import ANSWER_TEXT
+from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.leaks.page import shown_leak
 from ishspark.report import marking
 from ishspark.review.desk import Card

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.output import read_manifest
-from ishspark.files.workspaces import is_workspace
 from ishspark.report.result import Result
 from ishspark.review.desk import Desk
 from ishspark.review.finding_queue import FindingQueue
@@ -14,6 +11,9 @@ from ishspark.review.form_watch import FormWatch
 from ishspark.review.panel import Panel
 from ishspark.review.response_queue import ResponseQueue
 from ishspark.review.scores import Scores
+from ishspark.storage import filesystem
+from ishspark.storage.output import read_manifest
+from ishspark.storage.workspaces import is_workspace
 from ishspark.workspace.lookup import Lookup
 from ishspark.workspace.search import Search
 from ishspark.workspace.store import Store
@@ -44,7 +44,7 @@ class Site:
             desks = {queue.name: Desk(panel, queue) for queue in queues}
             bank = Bank(store, FormWatch(store), Lookup(store))
             return cls(path.name, panel, desks, Search.kept(store).space.language, bank)
-        manifest = read_manifest(str(path)) if (path / storage.MANIFEST).is_file() else {}
+        manifest = read_manifest(str(path)) if (path / filesystem.MANIFEST).is_file() else {}
         if manifest.get("job") != "score":
             raise InputError(
                 f"{folder}: is neither a workspace nor the output of score, on this machine. "

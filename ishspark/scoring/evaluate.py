@@ -8,9 +8,8 @@ import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.columns import fold
-from ishspark.files.source import Source, load
+from ishspark.formats.columns import fold
+from ishspark.formats.source import Source, load
 from ishspark.job.job import PLACE, Job
 from ishspark.report.wording import counted
 from ishspark.scoring.evaluation.bootstrap import OVERALL, Bootstrap
@@ -24,6 +23,7 @@ from ishspark.scoring.responses.reader import LABELS, OPTIONAL, SCORES, open_res
 from ishspark.scoring.responses.rows import by_prompt, table_of
 from ishspark.scoring.responses.sampling import group_prompts
 from ishspark.scoring.settings import AgreementSettings, EvaluateSettings
+from ishspark.storage import filesystem
 
 USUAL_GROUPS = 12
 _NO_SUBGROUPS = {
@@ -150,7 +150,7 @@ def write_agreement(
         job.say(f"Left out for lack of a human or a predicted label: {counted(left_out, 'row')}")
     job.count(compared=count, left_out=left_out, numeric=numeric, flagged=flagged)
     if numeric:
-        write = partial(write_rsmeval, storage.join(job.folder, "rsmeval"), subgroups)
+        write = partial(write_rsmeval, filesystem.join(job.folder, "rsmeval"), subgroups)
         with job.timed("rsmeval"):
             grouped = group_prompts(job.engine, rows.map(partial(compared, subgroups)), sizes)
             grouped.flat_map(by_prompt).map(write).collect(job.engine, "Writing for rsmeval")

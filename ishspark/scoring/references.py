@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.report.wording import counted
 from ishspark.scoring.responses.intake import open_input, scales_of, some

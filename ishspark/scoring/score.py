@@ -7,10 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.engine import shards
 from ishspark.errors import InputError
-from ishspark.files import storage
 from ishspark.job.job import Job
 from ishspark.report.wording import counted
 from ishspark.scoring.responses.intake import carried, open_input, scores_schema, some
@@ -31,6 +29,8 @@ from ishspark.scoring.scorers.criteria import CRITERIA_COLUMNS
 from ishspark.scoring.scorers.prompt_scorer import Fitted, PromptScorer
 from ishspark.scoring.scorers.scorer import CRITERIA_FIELD, Model, score_schema
 from ishspark.scoring.settings import ScoreSettings
+from ishspark.storage import filesystem
+from ishspark.text.languages import ENGLISH
 
 CRITERIA_SCHEMA = schema_of(f"response_id prompt_id {CRITERIA_COLUMNS}")
 
@@ -39,10 +39,10 @@ def run(
     job: Job, inputs: Inputs, prompts_file: str | None, folder: str, settings: ScoreSettings
 ) -> None:
     """Rows in memory get their `position` and any `criteria` in place of their own columns."""
-    folder = storage.absolute(folder)
+    folder = filesystem.absolute(folder)
     model = saved_model.load_model(folder)
     for name in saved_model.FILES:
-        job.depend_on(storage.list_files(storage.join(folder, name)), "model")
+        job.depend_on(filesystem.list_files(filesystem.join(folder, name)), "model")
     if job.language not in (ENGLISH, model.language):
         raise InputError(f"--language {job.language}: the model was trained for {model.language}")
     spec = response_spec(labelled=False, to_score=True)

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.engine import shards
 from ishspark.errors import InputError
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.models.encoder import Encoder
 from ishspark.models.entailment import Entailment
@@ -34,6 +33,7 @@ from ishspark.scoring.scorers.scorer import Model, score_schema
 from ishspark.scoring.scorers.training import FEWEST_RESPONSES
 from ishspark.scoring.settings import DEFAULT_ENTAILMENT, TrainSettings
 from ishspark.scoring.training_stages import Outcome, Stages, train_prompts
+from ishspark.text.languages import ENGLISH
 
 FEW_RESPONSES = 20
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ishspark.engine.shards import Shards
-from ishspark.files import storage
 from ishspark.job.job import Job
 from ishspark.scoring import gaming_trial
 from ishspark.scoring.responses.prompt import Prompt
@@ -31,6 +30,7 @@ from ishspark.scoring.scorers.training import Rounds, fit_prompt
 from ishspark.scoring.settings import TrainSettings
 from ishspark.scoring.summaries.references import Reference
 from ishspark.scoring.summaries.relations import Lexicon
+from ishspark.storage import filesystem
 
 Group = tuple[str, pa.Table]
 
@@ -99,7 +99,7 @@ class Stages:
         (first, last), rounds, notes = fit_prompt(prompt, self.settings, lexicon, method)
         save_prompt(first, self.scratch)
         save_prompt(last, self.folder)
-        storage.write_arrays(place_of(self.scratch, prompt.id), rounds.arrays)
+        filesystem.write_arrays(place_of(self.scratch, prompt.id), rounds.arrays)
         return beside(notes, rows)
 
     def fit_shared(self, share: float, turn: int) -> Shared:
@@ -134,5 +134,5 @@ class Stages:
         return gaming_trial.try_games(first, scorer, held_out, self.settings)
 
     def _rounds(self, name: str) -> Rounds:
-        arrays = storage.read_arrays(place_of(self.scratch, name))
+        arrays = filesystem.read_arrays(place_of(self.scratch, name))
         return Rounds(self.sampling.prompts[name].scale, arrays)

@@ -1,12 +1,12 @@
 """The pages of `pairs` and `space`."""
 
-from ishspark.bank.spellings import plain
 from ishspark.report.charts import histogram
 from ishspark.report.marking import Item
 from ishspark.report.pairs import PAIRS_SHOWN, inputs_digest, with_items
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Result
 from ishspark.report.wording import LONGEST_TEXT
+from ishspark.text.spellings import plain
 
 
 def pairs(result: Result) -> str:

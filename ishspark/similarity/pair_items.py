@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.files import saved_tables
-from ishspark.files.items import ITEM_SCHEMA
+from ishspark.formats.items import ITEM_SCHEMA
 from ishspark.job.job import Job
+from ishspark.storage import saved_tables
 
 ITEM_TABLES = ["items", "against_items"]
 

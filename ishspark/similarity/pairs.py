@@ -6,7 +6,6 @@ from functools import partial
 import pyarrow as pa
 
 from ishspark.engine.shards import Shards
-from ishspark.files import saved_tables
 from ishspark.job.job import Job
 from ishspark.report.ranking import leading_rows
 from ishspark.similarity import spaces, vectors
@@ -16,6 +15,7 @@ from ishspark.similarity.search.plan import PAIR_SCHEMA, check_size, estimate_si
 from ishspark.similarity.search.scope import Scope
 from ishspark.similarity.search.selection import Selection
 from ishspark.similarity.space.space import Space
+from ishspark.storage import saved_tables
 
 FLOOD = 1_000_000
 PAIRS_SHOWN = 5

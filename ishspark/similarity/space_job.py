@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ishspark.engine.shards import union
 from ishspark.errors import InputError
-from ishspark.files.corpus import open_corpus
+from ishspark.formats.corpus import open_corpus
 from ishspark.job.job import Job
 from ishspark.similarity import spaces
 

@@ -8,20 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank import segments
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.segments import Stored
-from ishspark.bank.statistics import TermStatistics
-from ishspark.bank.tokens import Tokens
 from ishspark.engine.shards import Shards
-from ishspark.files import storage
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
+from ishspark.job import segments
 from ishspark.job.job import Job
+from ishspark.job.segments import Stored
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.neighbours import count_cooccurrence
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vocabulary import Vocabulary, count_words
+from ishspark.storage import filesystem
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.statistics import TermStatistics
+from ishspark.text.tokens import Tokens
 
 POOR_COVERAGE = 0.8
 
@@ -60,8 +60,8 @@ def load(job: Job, folder: str | None) -> Space | None:
         return None
     space = saved_space.load_space(folder).adjusted(settings(job))
     job.language = space.settings.language
-    places = [storage.join(folder, name) for name in saved_space.FILES]
-    job.depend_on([file for place in places for file in storage.list_files(place)], "space")
+    places = [filesystem.join(folder, name) for name in saved_space.FILES]
+    job.depend_on([file for place in places for file in filesystem.list_files(place)], "space")
     describe(job, space, folder)
     return space
 

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ishspark.bank.segments import Stored
-from ishspark.bank.versions import STOP_LIST_VERSION, TOKENIZER_VERSION
 from ishspark.engine.shards import Shards, from_parcels, from_saved, repeated, union
 from ishspark.errors import InputError
-from ishspark.files import saved_tables, storage
-from ishspark.files.output import read_manifest
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.segments import Stored
 from ishspark.similarity import spaces
 from ishspark.similarity.search.bank import unlisted
 from ishspark.similarity.search.blocks import BlockedBank, rarest_first
 from ishspark.similarity.search.hashed import VECTOR_SCHEMA, hide_text, keyed_hash, with_stems
 from ishspark.similarity.search.scope import chunks, indices
 from ishspark.similarity.space.space import Space
+from ishspark.storage import filesystem, saved_tables
+from ishspark.storage.output import read_manifest
+from ishspark.text.versions import STOP_LIST_VERSION, TOKENIZER_VERSION
 
 SHORTEST_KEY = 16
 NUMBERS_A_TASK = 8 << 20
@@ -44,7 +44,7 @@ def run(job: Job, bank: Sequence[str], space_folder: str, key_file: str) -> None
 
 
 def is_vectors(given: str) -> bool:
-    return storage.is_output(given) and read_manifest(given)["job"] == "vectors"
+    return filesystem.is_output(given) and read_manifest(given)["job"] == "vectors"
 
 
 def read_sides(
@@ -63,7 +63,7 @@ def read_sides(
     job.record.settings["vectors"] = recipe = _one_recipe(recipes)
     sources = [job.open_items(side) if side else None for side in texts]
     saved = [[saved_tables.table_in(name, "vectors") for name in side] for side in folders]
-    job.depend_on(file for side in saved for name in side for file in storage.list_files(name))
+    job.depend_on(file for side in saved for name in side for file in filesystem.list_files(name))
     hidden = [
         union(
             [*map(from_saved, names), *([_hide(job, text, space, key)] if text and space else [])]
@@ -110,7 +110,7 @@ def _hide(job: Job, source: Source, space: Space, key: bytes) -> Shards[pa.Table
 
 def _read_key(job: Job, key_file: str) -> bytes:
     job.protect(key_file)
-    key = storage.read_bytes(key_file).strip()
+    key = filesystem.read_bytes(key_file).strip()
     if len(key) < SHORTEST_KEY:
         raise InputError(
             f"{key_file}: a key needs at least {SHORTEST_KEY} characters. To make one: "

@@ -12,8 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.bank.passages import sentence_runs
-from ishspark.bank.tokens import item_text
 from ishspark.enemies.blocks import Identities
 from ishspark.enemies.catalog import Catalog, Segments
 from ishspark.enemies.comparison import PreparedBank
@@ -21,13 +19,15 @@ from ishspark.enemies.copies import Copies
 from ishspark.enemies.scope import Rows
 from ishspark.engine.parcels import Held
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.workspaces import BANK
 from ishspark.job.job import Job
 from ishspark.models.encoder import Encoder
 from ishspark.similarity.space.saved import load_space, save_space
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
+from ishspark.storage import filesystem
+from ishspark.storage.workspaces import BANK
+from ishspark.text.passages import sentence_runs
+from ishspark.text.tokens import item_text
 from ishspark.version import __version__
 from ishspark.workspace import packing, segments
 from ishspark.workspace.changes import Changes, origins
@@ -163,7 +163,7 @@ class Analysis:
 
 
 def depend_on(job: Job, store: Store) -> None:
-    job.depend_on(storage.list_files(str(segments.folder(store, "bank") / BANK)), "bank")
+    job.depend_on(filesystem.list_files(str(segments.folder(store, "bank") / BANK)), "bank")
 
 
 def describe_statistics(store: Store) -> str:

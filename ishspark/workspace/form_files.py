@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ishspark.bank.tokens import fold
 from ishspark.enemies.forms import FORM_SPEC, read_forms
 from ishspark.errors import InputError
-from ishspark.files import columns
-from ishspark.files.cells import text_of
-from ishspark.files.items import ITEM_SPEC
-from ishspark.files.layout import Layout
-from ishspark.files.sheets import Sheet
-from ishspark.files.source import Loaded, ReadOptions
-from ishspark.files.tables import Finish, TableReader
+from ishspark.formats import columns
+from ishspark.formats.cells import text_of
+from ishspark.formats.items import ITEM_SPEC
+from ishspark.formats.layout import Layout
+from ishspark.formats.sheets import Sheet
+from ishspark.formats.source import Loaded, ReadOptions
+from ishspark.formats.tables import Finish, TableReader
 from ishspark.job.job import Job
+from ishspark.text.tokens import fold
 from ishspark.workspace import forms, items
 from ishspark.workspace.items import Item
 from ishspark.workspace.store import Store, to_json

@@ -6,7 +6,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from ishspark.bank.glossary import Glossary
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.leaks import pipeline
@@ -15,6 +14,7 @@ from ishspark.leaks.history import History
 from ishspark.leaks.settings import LeakSettings
 from ishspark.leaks.sources.bundles import READ_SCHEMA
 from ishspark.similarity import spaces
+from ishspark.text.glossary import Glossary
 from ishspark.workspace import (
     analysis,
     decision_tables,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ishspark.files.items import items_from_table
+from ishspark.formats.items import items_from_table
 from ishspark.job.job import Job
 from ishspark.workspace import items, rows
 from ishspark.workspace.analysis import Analysis

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ishspark.files.item_limits import ANSWER_TEXT
-from ishspark.files.items import ITEM_SCHEMA
+from ishspark.formats.item_limits import ANSWER_TEXT
+from ishspark.formats.items import ITEM_SCHEMA
 from ishspark.workspace.store import AMONG, Store, listed, to_json
 
 _OWN_COLUMNS = ["id", "topic", "passage", "stem", "options", "key", ANSWER_TEXT, "media"]

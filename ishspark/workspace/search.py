@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ishspark.bank.glossary import Glossary
 from ishspark.enemies.settings import EnemySettings
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.similarity.space.settings import SpaceSettings
+from ishspark.text.glossary import Glossary
 from ishspark.workspace.store import Store
 
 OFF = "none"

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ishspark.files.workspaces import BANK, SEGMENTS
+from ishspark.storage.workspaces import BANK, SEGMENTS
 from ishspark.workspace import rows
 from ishspark.workspace.store import Store
 

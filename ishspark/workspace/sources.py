@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ishspark.errors import InputError
-from ishspark.files import storage
+from ishspark.storage import filesystem
 from ishspark.version import __version__
 from ishspark.workspace import segments
 from ishspark.workspace.store import Store, to_json
@@ -19,7 +19,7 @@ Row = dict[str, Any]
 
 
 class Collected(NamedTuple):
-    file: storage.File
+    file: filesystem.File
     name: str
     hash: str
 
@@ -34,7 +34,7 @@ class Plan(NamedTuple):
     """Files that are neither given nor kept, and were read before some of today's items came."""
 
 
-def fingerprinted(named: Iterable[tuple[storage.File, str]]) -> list[Collected]:
+def fingerprinted(named: Iterable[tuple[filesystem.File, str]]) -> list[Collected]:
     return [Collected(file, name, _hash_of(file)) for file, name in named]
 
 
@@ -59,7 +59,7 @@ def plan(store: Store, given: Sequence[Collected], settings: str) -> Plan:
     due = [each for each in given if distinct[each.hash] is each]
     due = [each for each in due if not (is_current(each.hash) and is_whole(each.hash))]
     stale = [row for hash, row in known.items() if hash not in distinct and not is_current(hash)]
-    copies = {row["hash"]: storage.list_files(str(_place(store, row["hash"]))) for row in stale}
+    copies = {row["hash"]: filesystem.list_files(str(_place(store, row["hash"]))) for row in stale}
     kept = [Collected(f, r["name"], r["hash"]) for r in stale[::-1] for f in copies[r["hash"]]]
     latest = {row["name"]: hash for hash, row in known.items()} | {c.name: c.hash for c in given}
     unchecked = [
@@ -77,7 +77,10 @@ def keep(store: Store, given: Iterable[Collected]) -> None:
         if not _place(store, hash).exists() and not hash.startswith("unread"):
             shutil.rmtree(_place(store, "partial"), ignore_errors=True)
             partial = store.private_folder(SOURCES, "partial")
-            with storage.open_input(file.uri) as source, (partial / file.name).open("wb") as copy:
+            with (
+                filesystem.open_input(file.uri) as source,
+                (partial / file.name).open("wb") as copy,
+            ):
                 shutil.copyfileobj(source, copy)
             segments.seal(store, partial)
             partial.rename(_place(store, hash))
@@ -123,9 +126,9 @@ def _place(store: Store, hash: str) -> Path:
     return store.folder / SOURCES / hash
 
 
-def _hash_of(file: storage.File) -> str:
+def _hash_of(file: filesystem.File) -> str:
     try:
-        with storage.open_input(file.uri) as stream:
+        with filesystem.open_input(file.uri) as stream:
             digest = hashlib.sha256()
             while block := stream.read(1 << 22):
                 digest.update(block)

@@ -16,8 +16,8 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.workspaces import DATABASE, check_version, is_workspace, never_synced
+from ishspark.storage import filesystem
+from ishspark.storage.workspaces import DATABASE, check_version, is_workspace, never_synced
 
 WAIT_SECONDS = 120
 """How long a writer waits for another. Only a first sync or a refresh writes for seconds."""
@@ -233,8 +233,8 @@ def check_vacant(folder: Path) -> None:
 
 def check_apart(folder: Path, out: str | None) -> None:
     """A result is replaced whole, and a workspace never."""
-    if out and storage.is_local(out):
-        ours, result = folder.resolve(), Path(storage.absolute(out)).resolve()
+    if out and filesystem.is_local(out):
+        ours, result = folder.resolve(), Path(filesystem.absolute(out)).resolve()
         if ours.is_relative_to(result) or result.is_relative_to(ours):
             raise InputError(f"--out {out}: choose a folder apart from the workspace {folder}")
 

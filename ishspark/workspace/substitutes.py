@@ -7,11 +7,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.bank.tokens import fold
 from ishspark.errors import InputError
-from ishspark.files import columns
-from ishspark.files.cells import number_of, text_of, uses_decimal_comma
-from ishspark.files.items import ITEM_SPEC
+from ishspark.formats import columns
+from ishspark.formats.cells import number_of, text_of, uses_decimal_comma
+from ishspark.formats.items import ITEM_SPEC
+from ishspark.text.tokens import fold
 from ishspark.workspace import forms
 from ishspark.workspace.repair import Pool, Rows
 from ishspark.workspace.store import Store

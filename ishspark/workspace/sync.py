@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from ishspark.bank.glossary import Glossary
 from ishspark.errors import InputError
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import PLACE, Job
+from ishspark.text.glossary import Glossary
 from ishspark.version import __version__
 from ishspark.workspace import decision_tables, findings, recording, segments
 from ishspark.workspace.analysis import Analysis, describe_statistics

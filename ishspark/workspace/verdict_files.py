@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from ishspark.enemies import verdict_files as pair_files
 from ishspark.errors import InputError, Problem
-from ishspark.files.columns import Column, TableSpec, fold
-from ishspark.files.sheets import Sheet
-from ishspark.files.source import Source
-from ishspark.files.tables import TableReader, open_table
+from ishspark.formats.columns import Column, TableSpec, fold
+from ishspark.formats.sheets import Sheet
+from ishspark.formats.source import Source
+from ishspark.formats.tables import TableReader, open_table
 from ishspark.job.job import Job
 from ishspark.leaks.verdicts import LEAK, MEANINGS
 from ishspark.workspace import decisions, items, recording

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from ishspark import SpaceSettings
-from ishspark.bank.versions import DEFAULT_ENCODER
 from ishspark.cli.app import COMMANDS
 from ishspark.cli.arguments import spell_out
 from ishspark.job.config import Config
+from ishspark.text.versions import DEFAULT_ENCODER
 from tests.support.banks import EXAMPLE_BANK
 
 ROOT = Path(__file__).parents[2]

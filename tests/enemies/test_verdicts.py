@@ -6,13 +6,13 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import ishspark
-from ishspark.bank.analyzer import Analyzer
 from ishspark.enemies.findings import find
 from ishspark.enemies.hashes import read_hash
 from ishspark.enemies.settings import EnemySettings
 from ishspark.enemies.verdicts import Verdict
 from ishspark.errors import InputError
 from ishspark.job.job import Job
+from ishspark.text.analyzer import Analyzer
 from tests.support.enemies import catalog, example_bank, findings, id_pairs, item
 
 CLONES, UNLIKE = ("MAT-01", "MAT-03"), ("BIO-05", "GEO-03")

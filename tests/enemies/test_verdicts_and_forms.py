@@ -4,8 +4,8 @@ import pytest
 from ishspark.enemies.forms import FORM_SPEC, read_forms
 from ishspark.enemies.verdict_files import VERDICT_SPEC, read_verdicts
 from ishspark.errors import InputError
-from ishspark.files.source import ReadOptions
-from ishspark.files.tables import open_table
+from ishspark.formats.source import ReadOptions
+from ishspark.formats.tables import open_table
 
 IDS = pa.array(["007", "a", "b"])
 

@@ -6,8 +6,8 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-from ishspark.files import records, tables
-from ishspark.files.exports import EXPORT_FORMATS
+from ishspark.formats import records, tables
+from ishspark.formats.exports import EXPORT_FORMATS
 from tests.support.formats import Bank, save
 
 UNTIDY = "Spring bank\n\nItem Text;choice_a;choice_b;Correct Answer\n=2+2?;-4;4;B\n;x;y;A\n"

@@ -10,9 +10,9 @@ import pytest
 
 from ishspark import InputError
 from ishspark.engine.shards import Shards
-from ishspark.files import saved_tables, storage
-from ishspark.files.output import read_manifest
 from ishspark.job.job import Job
+from ishspark.storage import filesystem, saved_tables
+from ishspark.storage.output import read_manifest
 
 SCHEMA = pa.schema({"n": pa.int64()})
 
@@ -88,7 +88,7 @@ def test_overwrite_removes_only_what_the_manifest_lists(tmp_path, lists_files):
 def test_a_kill_while_replacing_loses_no_users_file(out, monkeypatch):
     add_users_files(out)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("ishspark.files.own_files._merge", failing(KeyboardInterrupt()))
+        patch.setattr("ishspark.storage.own_files._merge", failing(KeyboardInterrupt()))
         write(out, 2, overwrite=True)
     write(out, 3, overwrite=True)
     assert_users_files(out)
@@ -123,7 +123,7 @@ def test_every_spelling_of_a_file_uri_names_the_path(tmp_path, monkeypatch, sche
 
 def test_an_input_is_never_overwritten_even_through_a_link(out, tmp_path):
     (tmp_path / "link").symlink_to(out)
-    inputs = storage.list_files(str(tmp_path / "link" / "numbers.csv"))
+    inputs = filesystem.list_files(str(tmp_path / "link" / "numbers.csv"))
     with pytest.raises(InputError, match="holds the input"):
         write(out, 2, lambda job: job.depend_on(inputs), overwrite=True)
     assert written(out) == [1]

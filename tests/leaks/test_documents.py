@@ -10,10 +10,10 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ishspark.files import storage
 from ishspark.leaks.sources.documents import Extractor
 from ishspark.leaks.sources.pages import marked_text
 from ishspark.leaks.sources.pieces import Unread
+from ishspark.storage import filesystem
 from tests.support.leaks import DUMP, SCAN, docx_of, html_of, pdf_of, warc_of, zip_of
 
 TEXT = "\n".join(DUMP)
@@ -26,7 +26,7 @@ def read(tmp_path_factory):
 
     def read_file(name, content, **limits):
         (folder / name).write_bytes(content)
-        [file] = storage.list_files(str(folder / name))
+        [file] = filesystem.list_files(str(folder / name))
         documents, unread = [], []
         for source in Extractor(**limits).read(file, name):
             for part in source.parts:

@@ -7,8 +7,6 @@ from rapidfuzz.distance import OSA
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks.leak_fitting import export
-from ishspark.bank.analyzer import PAPER
-from ishspark.bank.passages import find_passages
 from ishspark.leaks import candidates, meaning
 from ishspark.leaks.align import IN_ORDER, best_window
 from ishspark.leaks.candidates import find_candidates, needed_weights
@@ -21,6 +19,8 @@ from ishspark.leaks.recalls.shortlist import LEAST_SHARED, SHORTLIST, shortlist
 from ishspark.leaks.trees import linear_log_odds, log_odds, shipped, shipped_trees
 from ishspark.leaks.typos import Spellings, _edit_distance
 from ishspark.leaks.words import Words
+from ishspark.text.analyzer import PAPER
+from ishspark.text.passages import find_passages
 
 
 @given(st.text("abc", min_size=1, max_size=8), st.text("abc", min_size=1, max_size=8))

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ishspark.files import saved_tables
 from ishspark.report import wording
 from ishspark.report.charts import Axis, histogram
 from ishspark.report.result import Result
+from ishspark.storage import saved_tables
 
 
 @given(st.lists(st.floats(-1, 1) | st.integers(0, 10**9), min_size=1))

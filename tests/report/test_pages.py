@@ -12,11 +12,11 @@ import pytest
 from ishspark.cli.demo_steps import MONTH, STEPS
 from ishspark.cli.pages import PAGES, write_report
 from ishspark.enemies.kinds import Kind
-from ishspark.files import saved_tables
 from ishspark.leaks.evidence import KINDS
 from ishspark.report import wording
 from ishspark.scoring.evaluation.bootstrap import OVERALL
 from ishspark.similarity.tuning.tables import TUNED
+from ishspark.storage import saved_tables
 from tests.support.reports import HOSTILE, download, faults_of, manifest_of, rows_of
 
 REPORTED = [step.name for step in STEPS + MONTH if step.command.split()[0] in PAGES]

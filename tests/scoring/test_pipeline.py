@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import ishspark
-from ishspark.files import tables
+from ishspark.formats import tables
 from tests.support.scoring import succeeded, table
 
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from ishspark.files.source import ReadOptions
+from ishspark.formats.source import ReadOptions
 from ishspark.scoring.responses.reader import open_responses, response_spec
 
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from ishspark import InputError, SpaceSettings, similar_pairs
 from ishspark.engine.shards import Shards
-from ishspark.files import storage
 from ishspark.job.config import Config
 from ishspark.job.job import Job
 from ishspark.similarity import pairs
 from ishspark.similarity.search import bank as bank_module
 from ishspark.similarity.search import ish_tiles, plan
 from ishspark.similarity.search.selection import Selection
+from ishspark.storage import filesystem
 from tests.support import reference
 from tests.support.banks import example_items, real_items, texts_of
 
@@ -59,7 +59,7 @@ def searching(texts, settings, split=None, segment=10_000, memory=1 << 29):
         bank = pairs.encode(job, [Shards(lambda rows: [rows], cut) for cut in cuts], None)
 
         def search(**selection):
-            storage.delete(job.scratch("candidates"))
+            filesystem.delete(job.scratch("candidates"))
             found = plan.search(job, bank, Selection(**selection)).collect(job.engine, "")
             rows = pa.concat_tables([plan.PAIR_SCHEMA.empty_table(), *found]).to_pandas()
             return sorted((int(a), int(b), *scores) for a, b, *scores in rows.to_numpy().tolist())

@@ -1,8 +1,8 @@
 import pytest
 
 from ishspark import Space, load_space
-from ishspark.files import corpus
-from ishspark.files.source import ReadOptions
+from ishspark.formats import corpus
+from ishspark.formats.source import ReadOptions
 from tests.support.banks import example_items, texts_of, write_bank
 
 

@@ -3,7 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ishspark import Space, save_space
-from ishspark.bank.tokens import tokenize
+from ishspark.text.tokens import tokenize
 from tests.support.banks import example_items, read_pairs, texts_of, write_bank
 
 

@@ -8,12 +8,12 @@ import textwrap
 import numpy as np
 import pandas as pd
 
-from ishspark.bank.tokens import item_text
 from ishspark.job.job import Job
 from ishspark.pools.generation import pipeline
 from ishspark.pools.generation.reader import parse_models
 from ishspark.pools.generation.settings import GenerateSettings
 from ishspark.similarity.space.settings import SpaceSettings
+from ishspark.text.tokens import item_text
 from tests.support import reference
 
 WORDS = [

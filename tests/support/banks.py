@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from ishspark.bank.tokens import item_text
+from ishspark.text.tokens import item_text
 
 EXAMPLE_BANK = Path(__file__).parents[2] / "ishspark" / "examples" / "bank.csv"
 AWKWARD = ["the of and", "which is it", "?!", "zyzzyva", "Photosynthesis", "mitosis mitosis"]

@@ -8,15 +8,15 @@ import pandas as pd
 import pyarrow as pa
 
 import ishspark
-from ishspark.bank.analyzer import Analyzer
 from ishspark.enemies.catalog import Catalog
 from ishspark.enemies.comparison import PreparedBank
 from ishspark.enemies.findings import find
 from ishspark.enemies.settings import EnemySettings
 from ishspark.engine.local import LocalEngine
 from ishspark.engine.shards import from_table
-from ishspark.files.items import items_from_table
+from ishspark.formats.items import items_from_table
 from ishspark.job.job import Job
+from ishspark.text.analyzer import Analyzer
 
 EXAMPLES = Path(ishspark.__file__).with_name("examples")
 

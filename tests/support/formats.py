@@ -8,8 +8,8 @@ from html import escape
 import xlsxwriter
 import xlwt
 
-from ishspark.files.items import open_items
-from ishspark.files.source import ReadOptions
+from ishspark.formats.items import open_items
+from ishspark.formats.source import ReadOptions
 
 
 def save(folder, name, content):

@@ -7,8 +7,8 @@ from itertools import combinations, pairwise, product
 import numpy as np
 import Stemmer
 
-from ishspark.bank.languages import STOP_WORDS
-from ishspark.bank.tokens import tokenize
+from ishspark.text.languages import STOP_WORDS
+from ishspark.text.tokens import tokenize
 
 
 def by_frequency(counts):

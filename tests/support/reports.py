@@ -11,8 +11,8 @@ import pyarrow as pa
 import pytest
 
 from ishspark.cli.pages import write_report
-from ishspark.files import saved_tables
 from ishspark.job.job import Job
+from ishspark.storage import saved_tables
 
 HOSTILE = "</script><script>window.ran=1</script>'\"><img src=absent.png onerror=window.ran=1>&amp;"
 AXE = Path(sys.prefix, "node_modules", "axe-core", "axe.min.js")

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from ishspark.files.items import items_from_table
+from ishspark.formats.items import items_from_table
 from ishspark.workspace import changes, leak_records, recording, rows
 
 

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pytest
 
 import ishspark
-from ishspark.bank.passages import sentence_runs
 from ishspark.enemies.settings import EnemySettings
-from ishspark.files import workspaces
 from ishspark.job.job import Job
+from ishspark.storage import workspaces
+from ishspark.text.passages import sentence_runs
 from ishspark.workspace import analysis
 from ishspark.workspace.drift import Watched
 from ishspark.workspace.lookup import Lookup

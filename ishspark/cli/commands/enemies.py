@@ -56,7 +56,7 @@ def enemies(
     from ishspark.enemies.forms import FORM_SPEC
     from ishspark.enemies.pipeline import run
     from ishspark.enemies.verdict_files import VERDICT_SPEC, read_verdicts
-    from ishspark.files.tables import TableSpec, open_table
+    from ishspark.formats.tables import TableSpec, open_table
     from ishspark.similarity import spaces
 
     def read(files: list[str], spec: TableSpec) -> Any:

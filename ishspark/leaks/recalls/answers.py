@@ -7,16 +7,16 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.languages import ENGLISH
-from ishspark.bank.located import spelling
-from ishspark.files.item_limits import ANSWER_SEPARATOR
+from ishspark.formats.item_limits import ANSWER_SEPARATOR
 from ishspark.leaks.index import key_positions
 from ishspark.leaks.lexicon import terms_of
 from ishspark.leaks.recalls.clues import TOKEN
 from ishspark.leaks.recalls.shorthand import spelled_out
 from ishspark.leaks.recalls.voice import TALK
 from ishspark.leaks.typos import FAMILY_LETTERS
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.languages import ENGLISH
+from ishspark.text.located import spelling
 
 LONG_REPLY = 160
 """A longer message has a subject of its own."""

@@ -10,13 +10,13 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.leaks.align import Flags, Floats, Ints
 from ishspark.leaks.lexicon import Lexicon
 from ishspark.leaks.recalls.shorthand import spelled_out
 from ishspark.leaks.recalls.voice import TALK
 from ishspark.leaks.typos import Spellings
 from ishspark.leaks.words import UNKNOWN, Words
+from ishspark.text.languages import ENGLISH
 
 COMPLETIONS = 3
 TOKEN = regex.compile(

@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 from more_itertools import constrained_batches
 
-from ishspark.files import saved_tables, storage
 from ishspark.leaks.sources.documents import Collected
 from ishspark.leaks.sources.pieces import PIECE_CHARACTERS, PIECE_SCHEMA, Piece, Unread, cut
+from ishspark.storage import filesystem, saved_tables
 
 _SKIPPED = pa.struct(
     {"source": "string", "cause": "string", "page": "int64", "row": "int64", "url": "string"}
@@ -27,7 +27,7 @@ def write_bundles(
     pieces = (piece for source in task[1] for piece in _pieces(source, overlap, read))
     bundles = constrained_batches(pieces, PIECE_CHARACTERS, None, lambda p: len(p["text"]), False)
     for count, bundle in enumerate(bundles):
-        file = storage.join(folder, f"part-{task[0]:07}-{count:07}.parquet")
+        file = filesystem.join(folder, f"part-{task[0]:07}-{count:07}.parquet")
         saved_tables.write_part([pa.Table.from_pylist(bundle, PIECE_SCHEMA)], PIECE_SCHEMA, file)
     yield pa.Table.from_pylist(read, READ_SCHEMA)
 

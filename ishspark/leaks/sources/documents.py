@@ -9,10 +9,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.archives import (
+from ishspark.formats.archives import (
     ANY_RATIO_BYTES,
     COMPOUND_FILE,
     MAX_RATIO,
@@ -20,12 +18,14 @@ from ishspark.files.archives import (
     is_workbook,
     is_zip,
 )
-from ishspark.files.decoding import decode
-from ishspark.files.markup import looks_like_html
+from ishspark.formats.decoding import decode
+from ishspark.formats.markup import looks_like_html
 from ishspark.leaks.sources import exports, ocr, pages, posts, whatsapp
 from ishspark.leaks.sources.chats import conversation
 from ishspark.leaks.sources.pieces import Document, Extracted, Unread
 from ishspark.leaks.sources.web_archives import captures
+from ishspark.storage import filesystem
+from ishspark.text.languages import ENGLISH
 
 MAX_DEPTH = 3
 """Archives within archives."""
@@ -53,10 +53,10 @@ class Extractor:
     encoding: str | None = None
     language: str = ENGLISH
 
-    def read(self, file: storage.File, name: str) -> Iterator[Collected]:
+    def read(self, file: filesystem.File, name: str) -> Iterator[Collected]:
         try:
             self._check_size(file.size)
-            content = storage.read_bytes(file.uri)
+            content = filesystem.read_bytes(file.uri)
         except (InputError, OSError) as error:
             yield _refused(name, str(error).removeprefix(f"{file.uri}: "))
         else:
@@ -157,7 +157,7 @@ class Files:
     """What one task reads: files, each with the name that the tables give it."""
 
     extractor: Extractor
-    files: Sequence[tuple[storage.File, str]]
+    files: Sequence[tuple[filesystem.File, str]]
 
     def __iter__(self) -> Iterator[Collected]:
         for file, name in self.files:

@@ -10,7 +10,7 @@ from typing import Any
 
 import lxml.html
 
-from ishspark.files.markup import read_element
+from ishspark.formats.markup import read_element
 from ishspark.leaks.sources.chats import Message
 
 _TELEGRAM_PAGE = re.compile(r'<div class="message default[^"]*" id="message-?\d+"')

@@ -10,8 +10,8 @@ import pypdfium2
 from pypdfium2 import raw
 
 from ishspark.errors import InputError
-from ishspark.files.markup import read_element, read_html
-from ishspark.files.xml import Element
+from ishspark.formats.markup import read_element, read_html
+from ishspark.formats.xml import Element
 from ishspark.leaks.sources import ocr
 from ishspark.leaks.sources.pieces import Document, Extracted, Unread
 

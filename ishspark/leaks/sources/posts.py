@@ -8,13 +8,13 @@ from typing import Any
 import pyarrow as pa
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from ishspark.files.cells import text_of
-from ishspark.files.columns import fold
-from ishspark.files.delimited import read_delimited
-from ishspark.files.markup import looks_like_html
-from ishspark.files.records import read_parquet
-from ishspark.files.sheets import Sheet
-from ishspark.files.workbooks import read_workbook
+from ishspark.formats.cells import text_of
+from ishspark.formats.columns import fold
+from ishspark.formats.delimited import read_delimited
+from ishspark.formats.markup import looks_like_html
+from ishspark.formats.records import read_parquet
+from ishspark.formats.sheets import Sheet
+from ishspark.formats.workbooks import read_workbook
 from ishspark.leaks.sources import exports
 from ishspark.leaks.sources.chats import conversation
 from ishspark.leaks.sources.pages import marked_text

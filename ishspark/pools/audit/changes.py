@@ -11,10 +11,10 @@ import pyarrow as pa
 from ishspark.engine import grouping
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards, from_saved, regroup, union
-from ishspark.files import saved_tables
 from ishspark.pools.audit.pool import MEASURES
 from ishspark.pools.audit.tables import EFFECTS, STATISTICS, VERDICTS
 from ishspark.similarity.search.bank import TOLERANCE
+from ishspark.storage import saved_tables
 
 ADDED, REMOVED, CHANGED, UNCHANGED = "added", "removed", "changed", "unchanged"
 SHIFTED = [*STATISTICS, *EFFECTS]

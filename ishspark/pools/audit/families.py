@@ -10,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.segments import item_tokens
-from ishspark.bank.tokens import Tokens
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.segments import item_tokens
 from ishspark.pools.audit.pool import mask_numbers
 from ishspark.pools.audit.seeds import Seeds, lowest_joined
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.generation.hashing import stable_hash
 from ishspark.similarity.space.vectors import Rows
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.tokens import Tokens
 
 FIRST_SEEDS = 2_500
 MOST_SEEDS = 200_000

@@ -11,10 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.bank.tokens import item_text
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import PLACE, Job
 from ishspark.pools.audit.pool import MEASURES, Pool
 from ishspark.pools.audit.settings import AuditSettings
@@ -22,6 +21,7 @@ from ishspark.pools.audit.spread import Spread, scan_pairs
 from ishspark.pools.generation.hashing import stable_hash
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
+from ishspark.text.tokens import item_text
 
 ELEMENTS = "elements"
 BASELINE_ITEMS = 1_000

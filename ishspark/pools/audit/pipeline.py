@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards, regroup, union
 from ishspark.errors import InputError
-from ishspark.files.source import Source
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.pools.audit import families, intake, stages, summary, tables
 from ishspark.pools.audit.findings import Findings

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.bank.statistics import count_matrix, document_frequency
-from ishspark.bank.tokens import Texts, Tokens
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Floats, ItemVectors, Rows
+from ishspark.text.statistics import count_matrix, document_frequency
+from ishspark.text.tokens import Texts, Tokens
 
 MEASURES = ("ish", "csi", "csi_masked")
 

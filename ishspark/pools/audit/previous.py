@@ -6,8 +6,6 @@ from typing import Any
 import pyarrow as pa
 
 from ishspark.errors import InputError
-from ishspark.files import saved_tables, storage
-from ishspark.files.output import read_manifest
 from ishspark.job.job import Job
 from ishspark.pools.audit import changes
 from ishspark.pools.audit.pool import MEASURES
@@ -17,6 +15,8 @@ from ishspark.pools.audit.tables import VERDICTS, Baseline
 from ishspark.pools.summary import name_some, say_by_model
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.space import Space
+from ishspark.storage import filesystem, saved_tables
+from ishspark.storage.output import read_manifest
 
 SHAPING = (
     "sample",
@@ -40,7 +40,9 @@ class PreviousAudit:
         manifest = read_manifest(folder)
         if manifest["job"] != "audit":
             raise InputError(f"--previous {folder}: is a result of {manifest['job']}, not of audit")
-        job.depend_on(storage.list_files(storage.join(folder, storage.MANIFEST)), "previous")
+        job.depend_on(
+            filesystem.list_files(filesystem.join(folder, filesystem.MANIFEST)), "previous"
+        )
         return cls(folder, manifest)
 
     @property

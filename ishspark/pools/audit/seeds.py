@@ -10,11 +10,11 @@ from numba import njit, uint64
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ishspark.bank.statistics import count_matrix, document_frequency
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.search.bank import TOLERANCE
 from ishspark.similarity.search.csi_join import popcount
 from ishspark.similarity.space.vectors import Floats, Rows
+from ishspark.text.statistics import count_matrix, document_frequency
+from ishspark.text.tokens import Tokens
 
 BITMAP_WORDS = 8
 PROBES = 100

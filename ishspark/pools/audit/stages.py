@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from ishspark.engine import grouping
 from ishspark.engine.shards import Shards, from_saved, gathered, regroup
-from ishspark.files import saved_tables
 from ishspark.job.job import Job
 from ishspark.pools.audit import intake
 from ishspark.pools.audit.findings import AS_JSON, Findings, check_size, combine, examine
@@ -19,6 +18,7 @@ from ishspark.pools.audit.moments import Cells, squared_length
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
+from ishspark.storage import saved_tables
 
 SCHEMA = pa.schema(
     dict.fromkeys(["model", "findings", "measure"], pa.string())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ishspark.files.items import ITEM_SCHEMA
+from ishspark.formats.items import ITEM_SCHEMA
 from ishspark.pools.generation.generator import Generator, Item, choices_between
 from ishspark.pools.generation.model import ItemModel
 from ishspark.pools.generation.sampling import sample_items

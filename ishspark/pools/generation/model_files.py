@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.decoding import decode
+from ishspark.formats.decoding import decode
 from ishspark.pools.generation.model import ItemModel
 from ishspark.pools.generation.reader import parse_models
+from ishspark.storage import filesystem
 
 SUFFIXES = (".yaml", ".yml")
 MOST_BYTES = 5 << 20
@@ -14,9 +14,9 @@ MOST_BYTES = 5 << 20
 
 def read_models(
     inputs: Sequence[str], encoding: str | None = None
-) -> tuple[list[ItemModel], list[storage.File]]:
+) -> tuple[list[ItemModel], list[filesystem.File]]:
     """The models of files, folders and globs, by name, and those files. All faults come at once."""
-    files, _ = storage.expand(inputs, SUFFIXES)
+    files, _ = filesystem.expand(inputs, SUFFIXES)
     names = [file.name for file in files]
     models: dict[str, ItemModel] = {}
     faults = []
@@ -34,10 +34,10 @@ def read_models(
     return [models[name] for name in sorted(models)], files
 
 
-def _text(file: storage.File, label: str, encoding: str | None) -> str:
+def _text(file: filesystem.File, label: str, encoding: str | None) -> str:
     if file.size > MOST_BYTES:
         raise InputError(f"{label}: a file of item models may have {MOST_BYTES >> 20} MB")
-    content = storage.read_bytes(file.uri)
+    content = filesystem.read_bytes(file.uri)
     try:
         return decode(content, encoding)
     except InputError as error:

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from ishspark.engine import grouping
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
-from ishspark.files import storage
 from ishspark.items.pipeline import check_format, export
 from ishspark.job.job import Job
 from ishspark.pools.generation import batches
@@ -23,6 +22,7 @@ from ishspark.pools.generation.model import ItemModel
 from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.settings import GenerateSettings
 from ishspark.pools.summary import say_by_model
+from ishspark.storage import filesystem
 
 Task = list[tuple[int, range]]
 """Models by position, each with a range of its combinations."""
@@ -122,14 +122,14 @@ def _distinct(job: Job, drafts: Shards, sizes: Mapping[str, int]) -> Shards:
 
 def _tallied(folder: str, name: str, model: str, items: pa.Table, counts: Counter[str]) -> pa.Table:
     """A file of its own keeps a count right when a task runs twice, or not again."""
-    storage.write_json(storage.join(folder, f"{name}.json"), [model, counts])
+    filesystem.write_json(filesystem.join(folder, f"{name}.json"), [model, counts])
     return items
 
 
 def _read_tallies(job: Job) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for file in storage.list_files(job.scratch("tallies")):
-        model, tally = storage.read_json(file.uri)
+    for file in filesystem.list_files(job.scratch("tallies")):
+        model, tally = filesystem.read_json(file.uri)
         counts[model].update(tally)
     return counts
 

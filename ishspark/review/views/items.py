@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, abort, g, redirect, request
 from werkzeug.wrappers import Response
 
-from ishspark.files.item_limits import ANSWER_TEXT
+from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.report import marking
 from ishspark.review import showing
 from ishspark.review.drafts import read_draft

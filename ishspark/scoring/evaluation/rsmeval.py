@@ -7,9 +7,9 @@ from hashlib import sha256
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.files import storage
-from ishspark.files.csv_export import write_csv
+from ishspark.formats.csv_export import write_csv
 from ishspark.scoring.responses.reader import LABELS
+from ishspark.storage import filesystem
 
 
 def experiment_id(prompt_id: str) -> str:
@@ -52,6 +52,6 @@ def write_rsmeval(folder: str, subgroups: Sequence[str], group: tuple[str, pa.Ta
         "exclude_zero_scores": False,
         "subgroups": list(groups),
     }
-    storage.write_json(storage.join(folder, name, "config.json"), config)
+    filesystem.write_json(filesystem.join(folder, name, "config.json"), config)
     table = pa.table(columns | groups).sort_by("response_id")
-    write_csv(table, storage.join(folder, name, "scores.csv"))
+    write_csv(table, filesystem.join(folder, name, "scores.csv"))

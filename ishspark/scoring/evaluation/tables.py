@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ishspark.bank.spellings import usual_spellings
 from ishspark.errors import InputError
 from ishspark.scoring.evaluation.bootstrap import OVERALL, Bootstrap, pooled, with_interval
 from ishspark.scoring.evaluation.metrics import class_figures
 from ishspark.scoring.evaluation.tally import BANDS, CONFIDENCE_UNIT, RATERS, Tally, ratings_of
 from ishspark.scoring.responses.labels import in_order, is_number
 from ishspark.scoring.responses.rows import table_of
+from ishspark.text.spellings import usual_spellings
 
 LOWEST_AGREEMENT = 0.70
 LARGEST_DEGRADATION = 0.10

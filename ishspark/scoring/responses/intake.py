@@ -8,10 +8,10 @@ from typing import TypeVar
 import pyarrow as pa
 
 from ishspark.errors import InputError
-from ishspark.files import cells
-from ishspark.files.columns import TableSpec
-from ishspark.files.source import Source
-from ishspark.files.tables import open_table
+from ishspark.formats import cells
+from ishspark.formats.columns import TableSpec
+from ishspark.formats.source import Source
+from ishspark.formats.tables import open_table
 from ishspark.job.job import PLACE, Job
 from ishspark.report.wording import counted
 from ishspark.scoring.responses.labels import Scale, find_scales

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.bank.spellings import name_key, usual_spellings
 from ishspark.errors import InputError
+from ishspark.text.spellings import name_key, usual_spellings
 
 MAX_LABELS = 50
 LOW_CONFIDENCE = "low_confidence"

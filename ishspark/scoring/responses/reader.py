@@ -8,15 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.errors import InputError, Problem
-from ishspark.files import saved_tables, storage, xml
-from ishspark.files.columns import Column, MissingColumns, TableSpec
-from ishspark.files.layout import Layout, reject
-from ishspark.files.sheets import Sheet
-from ishspark.files.source import Loaded, ReadOptions, Source
-from ishspark.files.tables import TABLE_SUFFIXES, Finish, TableReader
+from ishspark.formats import xml
+from ishspark.formats.columns import Column, MissingColumns, TableSpec
+from ishspark.formats.layout import Layout, reject
+from ishspark.formats.sheets import Sheet
+from ishspark.formats.source import Loaded, ReadOptions, Source
+from ishspark.formats.tables import TABLE_SUFFIXES, Finish, TableReader
 from ishspark.scoring.responses.labels import collapse, is_number
 from ishspark.scoring.responses.prompt import MAX_CHARACTERS
 from ishspark.scoring.responses.rows import replaced, respell
+from ishspark.storage import filesystem, saved_tables
 
 Inputs: TypeAlias = Sequence[str] | pa.Table
 """Places to read, or rows in memory."""
@@ -88,7 +89,7 @@ def open_responses(
         reader = ResponseReader(spec, options, None)
         return reader.source(reader.load([Sheet.from_arrow(spec.name, inputs)]), [])
     places = [
-        table if storage.exists(table := saved_tables.table_in(given, "scores")) else given
+        table if filesystem.exists(table := saved_tables.table_in(given, "scores")) else given
         for given in inputs
     ]
     return ResponseReader(spec, options, ways).open(places)
@@ -147,7 +148,7 @@ class ResponseReader(TableReader):
         super().__init__(spec, options)
         self._ways = ways
 
-    def sheets(self, file: storage.File, content: bytes, label: str) -> list[Sheet]:
+    def sheets(self, file: filesystem.File, content: bytes, label: str) -> list[Sheet]:
         if file.suffix != ".xml":
             return super().sheets(file, content, label)
         return [_semeval_sheet(label, xml.parse_xml(content, self.options.encoding))]

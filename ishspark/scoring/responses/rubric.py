@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from ishspark.bank.spellings import plain
 from ishspark.errors import InputError, Problem
-from ishspark.files import cells
-from ishspark.files.columns import Column, TableSpec
-from ishspark.files.tables import open_table
+from ishspark.formats import cells
+from ishspark.formats.columns import Column, TableSpec
+from ishspark.formats.tables import open_table
 from ishspark.job.job import Job
 from ishspark.scoring.responses.intake import respellings
 from ishspark.scoring.responses.labels import MAX_LABELS, Scale, in_order, totals_of
 from ishspark.scoring.responses.prompt import Criterion, Prompt
 from ishspark.scoring.responses.reader import PROMPTS
 from ishspark.scoring.responses.rows import respell, table_of
+from ishspark.text.spellings import plain
 
 Rubric = Mapping[str, Sequence[Criterion]]
 

@@ -8,11 +8,11 @@ from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import Literal
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.english import word_list
-from ishspark.bank.languages import DECIMAL_POINT, ENGLISH
-from ishspark.bank.tokens import fold
 from ishspark.scoring.responses import numbers
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.english import word_list
+from ishspark.text.languages import DECIMAL_POINT, ENGLISH
+from ishspark.text.tokens import fold
 
 Words = list[str]
 Numbers = Literal["tokens", "forms", "values"]

@@ -13,13 +13,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ishspark.errors import InputError
-from ishspark.files import storage
 from ishspark.models.encoder import Encoder
 from ishspark.models.entailment import Entailment
 from ishspark.scoring.scorers.method import FORMAT_VERSION, Method
 from ishspark.scoring.scorers.prompt_scorer import Fitted
 from ishspark.scoring.scorers.scorer import SHARED, Model
 from ishspark.scoring.settings import ScoreSettings
+from ishspark.storage import filesystem
 
 FILES = ("model.json", "shared.npz")
 _MODEL, _FITTED = TypeAdapter(Model), TypeAdapter(Fitted)
@@ -27,22 +27,22 @@ _MODEL, _FITTED = TypeAdapter(Model), TypeAdapter(Fitted)
 
 def save_model(model: Model, folder: str) -> None:
     facts = _MODEL.dump_python(model, exclude={"shared"})
-    storage.write_json(storage.join(folder, FILES[0]), facts)
-    storage.write_arrays(
-        storage.join(folder, FILES[1]), model.shared.to_arrays() if model.shared else {}
+    filesystem.write_json(filesystem.join(folder, FILES[0]), facts)
+    filesystem.write_arrays(
+        filesystem.join(folder, FILES[1]), model.shared.to_arrays() if model.shared else {}
     )
 
 
 def load_model(folder: str) -> Model:
-    description, numbers = (storage.join(folder, name) for name in FILES)
-    storage.check_format(folder)
-    if not storage.exists(description):
+    description, numbers = (filesystem.join(folder, name) for name in FILES)
+    filesystem.check_format(folder)
+    if not filesystem.exists(description):
         raise InputError(f"{folder}: holds no model. Make one with: ishspark train RESPONSES")
     with _reading(folder):
-        facts = storage.read_json(description)
+        facts = filesystem.read_json(description)
         if facts["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder}: written by a later ishspark; upgrade to read it")
-        arrays = storage.read_arrays(numbers)
+        arrays = filesystem.read_arrays(numbers)
         is_learnt = any(facts["prompts"].values())
         shared = SHARED[facts["scorer"]].from_arrays(arrays) if is_learnt else None
         return _MODEL.validate_python(facts | {"shared": shared})
@@ -51,19 +51,19 @@ def load_model(folder: str) -> Model:
 def save_prompt(fitted: Fitted, folder: str) -> None:
     place = place_of(folder, fitted.prompt.id)
     facts = asdict(fitted.prompt) | {"references": list(map(asdict, fitted.references))}
-    storage.write_json(f"{place}.json", facts)
-    storage.write_arrays(f"{place}.npz", fitted.arrays)
+    filesystem.write_json(f"{place}.json", facts)
+    filesystem.write_arrays(f"{place}.npz", fitted.arrays)
 
 
 def load_prompt(folder: str, prompt_id: str) -> Fitted:
     described = load_description(folder, prompt_id)
-    return described._replace(arrays=storage.read_arrays(f"{place_of(folder, prompt_id)}.npz"))
+    return described._replace(arrays=filesystem.read_arrays(f"{place_of(folder, prompt_id)}.npz"))
 
 
 def load_description(folder: str, prompt_id: str) -> Fitted:
     """Without the arrays."""
     with _reading(folder):
-        facts = storage.read_json(f"{place_of(folder, prompt_id)}.json")
+        facts = filesystem.read_json(f"{place_of(folder, prompt_id)}.json")
         return _FITTED.validate_python((facts, facts["references"], {}))
 
 
@@ -81,7 +81,7 @@ def _reading(folder: str) -> Iterator[None]:
 
 def place_of(folder: str, prompt_id: str) -> str:
     """An id can hold anything, so it is no file name."""
-    return storage.join(folder, "prompts", sha256(prompt_id.encode()).hexdigest()[:24])
+    return filesystem.join(folder, "prompts", sha256(prompt_id.encode()).hexdigest()[:24])
 
 
 def describe(pretrained: Encoder | Entailment | None) -> dict[str, str]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.scoring.responses.labels import LOW_CONFIDENCE, Scale
 from ishspark.scoring.responses.rows import schema_of
 from ishspark.scoring.responses.words import Reader
@@ -19,6 +18,7 @@ from ishspark.scoring.scorers.method import FORMAT_VERSION
 from ishspark.scoring.scorers.prompt_scorer import NOTES, PromptScorer
 from ishspark.scoring.scorers.stack import Stack
 from ishspark.scoring.scorers.tree import Tree
+from ishspark.text.languages import ENGLISH
 
 Shared = Stack | Tree
 SHARED: dict[str, type[Stack] | type[Tree]] = {"best": Stack, "paper": Tree}

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.bank.statistics import count_matrix, document_frequency
-from ishspark.bank.tokens import Tokens
+from ishspark.text.statistics import count_matrix, document_frequency
+from ishspark.text.tokens import Tokens
 
 SHORTEST = 9
 REDUNDANT = 0.7

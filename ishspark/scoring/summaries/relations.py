@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.bank.analyzer import PAPER
-from ishspark.bank.statistics import count_matrix
-from ishspark.bank.tokens import Tokens
+from ishspark.text.analyzer import PAPER
+from ishspark.text.statistics import count_matrix
+from ishspark.text.tokens import Tokens
 
 SAME, SYNONYM, HYPERNYM, MERONYM, SIBLING = 6, 5, 4, 3, 2
 

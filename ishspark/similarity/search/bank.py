@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from ishspark.bank.statistics import count_matrix
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Floats, ItemVectors, Rows, StoredVectors
+from ishspark.text.statistics import count_matrix
+from ishspark.text.tokens import Tokens
 
 Singles = NDArray[np.float32]
 

@@ -10,13 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from ishspark.bank.analyzer import Analyzer
-from ishspark.bank.segments import Stored
-from ishspark.bank.statistics import TermStatistics
-from ishspark.bank.tokens import numbers_of
 from ishspark.engine.base import Engine
 from ishspark.engine.parcels import Parcel
 from ishspark.engine.shards import runs
+from ishspark.job.segments import Stored
 from ishspark.similarity.search.bank import (
     EncodedBank,
     csi_vectors,
@@ -28,6 +25,9 @@ from ishspark.similarity.search.scope import Scope
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
 from ishspark.similarity.space.vocabulary import Vocabulary
+from ishspark.text.analyzer import Analyzer
+from ishspark.text.statistics import TermStatistics
+from ishspark.text.tokens import numbers_of
 
 T = TypeVar("T")
 

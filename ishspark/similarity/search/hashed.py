@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.search.bank import EncodedBank, csi_vectors, lists, unlisted
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import ItemVectors, Rows
+from ishspark.text.tokens import Tokens
 
 VECTOR_SCHEMA = pa.schema(
     {

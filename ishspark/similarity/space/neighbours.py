@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.vocabulary import Vocabulary
+from ishspark.text.tokens import Tokens
 
 TOKENS_AT_ONCE = 4_000_000
 

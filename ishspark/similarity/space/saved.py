@@ -4,12 +4,12 @@ import os
 
 from scipy import sparse
 
-from ishspark.bank.versions import TOKENIZER_VERSION
 from ishspark.errors import InputError
-from ishspark.files import storage
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vocabulary import Vocabulary
+from ishspark.storage import filesystem
+from ishspark.text.versions import TOKENIZER_VERSION
 
 FORMAT_VERSION = 1
 FILES = ("space.json", "space.npz")
@@ -22,7 +22,7 @@ def save_space(space: Space, folder: str | os.PathLike[str]) -> None:
     description, numbers = _files(folder)
     vocabulary, cells = space.vocabulary, space.cells
     arrays = {"cells": cells.data, "columns": cells.indices, "row_starts": cells.indptr}
-    storage.write_arrays(numbers, arrays | {DOCUMENT_FREQUENCY: vocabulary.document_frequency})
+    filesystem.write_arrays(numbers, arrays | {DOCUMENT_FREQUENCY: vocabulary.document_frequency})
     facts = {
         "format_version": FORMAT_VERSION,
         "tokenizer_version": TOKENIZER_VERSION,
@@ -32,20 +32,20 @@ def save_space(space: Space, folder: str | os.PathLike[str]) -> None:
         "stopwords": vocabulary.stopwords,
         "words": vocabulary.words,
     }
-    storage.write_json(description, facts)
+    filesystem.write_json(description, facts)
 
 
 def has_space(folder: str | os.PathLike[str]) -> bool:
-    return storage.exists(_files(folder)[0])
+    return filesystem.exists(_files(folder)[0])
 
 
 def load_space(folder: str | os.PathLike[str]) -> Space:
     """The space in a folder: the output of `space`, or of any job that built one."""
-    storage.check_format(os.fspath(folder))
+    filesystem.check_format(os.fspath(folder))
     if not has_space(folder):
         raise InputError(f"{folder}: holds no space. Build one with: ishspark space CORPUS")
     description, numbers = _files(folder)
-    facts, arrays = storage.read_json(description), storage.read_arrays(numbers)
+    facts, arrays = filesystem.read_json(description), filesystem.read_arrays(numbers)
     try:
         if facts["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder}: written by a later ishspark; upgrade to read it")
@@ -68,4 +68,4 @@ def load_space(folder: str | os.PathLike[str]) -> Space:
 
 
 def _files(folder: str | os.PathLike[str]) -> list[str]:
-    return [storage.join(storage.absolute(folder), name) for name in FILES]
+    return [filesystem.join(filesystem.absolute(folder), name) for name in FILES]

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from ishspark.bank.languages import ENGLISH, language_code
 from ishspark.settings import Settings
+from ishspark.text.languages import ENGLISH, language_code
 
 if TYPE_CHECKING:
-    from ishspark.bank.analyzer import Analyzer
+    from ishspark.text.analyzer import Analyzer
 
 Count = Annotated[int, Field(ge=0, strict=True)]
 PositiveCount = Annotated[int, Field(ge=1, strict=True)]
@@ -38,7 +38,7 @@ class SpaceSettings(Settings):
     @property
     def analyzer(self) -> "Analyzer":
         """What makes the tokens and stems of ISH and CSI."""
-        from ishspark.bank.analyzer import Analyzer  # the command's help need not wait for it
+        from ishspark.text.analyzer import Analyzer  # the command's help need not wait for it
 
         return Analyzer(language=self.language)
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.bank.languages import ENGLISH
-from ishspark.bank.tokens import Tokens
 from ishspark.errors import InputError
 from ishspark.similarity.space.cells import weigh
 from ishspark.similarity.space.neighbours import count_cooccurrence, neighbour_unit
 from ishspark.similarity.space.settings import APPLIED_TO_ITEMS, SpaceSettings
 from ishspark.similarity.space.vocabulary import Vocabulary, count_words
+from ishspark.text.languages import ENGLISH
+from ishspark.text.tokens import Tokens
 
 DENSE_BYTES = 48 << 20
 """Room for dense copies of the most frequent words' rows, which are nearly full anyway."""

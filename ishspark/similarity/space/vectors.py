@@ -11,8 +11,8 @@ import pyarrow as pa
 from numba import njit, uint64
 from numpy.typing import NDArray
 
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.space.space import Space
+from ishspark.text.tokens import Tokens
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.integer]

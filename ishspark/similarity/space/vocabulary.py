@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ishspark.bank.analyzer import PAPER, Analyzer
-from ishspark.bank.statistics import TermStatistics
-from ishspark.bank.tokens import Tokens, numbers_of
 from ishspark.similarity.space.settings import SpaceSettings
+from ishspark.text.analyzer import PAPER, Analyzer
+from ishspark.text.statistics import TermStatistics
+from ishspark.text.tokens import Tokens, numbers_of
 
 START, END = "<s>", "</s>"
 

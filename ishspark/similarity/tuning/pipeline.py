@@ -7,15 +7,13 @@ import numpy as np
 import pyarrow as pa
 import tomli_w
 
-from ishspark.bank.segments import item_tokens
-from ishspark.bank.tokens import Tokens
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import union
 from ishspark.errors import InputError
-from ishspark.files import storage
-from ishspark.files.corpus import open_corpus
-from ishspark.files.source import Source
+from ishspark.formats.corpus import open_corpus
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.segments import item_tokens
 from ishspark.similarity import spaces
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.settings import SpaceSettings
@@ -25,6 +23,8 @@ from ishspark.similarity.tuning.rated_pairs import open_rated_pairs
 from ishspark.similarity.tuning.search import Search, TryAll
 from ishspark.similarity.tuning.settings import TuneSettings
 from ishspark.similarity.tuning.study import Agreement, RatedPairs, Study, agreement, cells_key
+from ishspark.storage import filesystem
+from ishspark.text.tokens import Tokens
 
 FEWEST_PAIRS = 3
 FEW_PAIRS = 200
@@ -71,7 +71,7 @@ def run(
     job.write_table("effects", tables.effects_table(search), labels=tables.LABELS)
     heading = f"# Chosen by `ishspark tune`. Any job takes it: --config {BEST}\n"
     content = heading + tomli_w.dumps(best.model_dump(mode="json"))
-    storage.write_bytes(storage.join(job.folder, BEST), content.encode())
+    filesystem.write_bytes(filesystem.join(job.folder, BEST), content.encode())
     space = study.space(best)
     spaces.describe(job, space, None)
     if not job.no_text:

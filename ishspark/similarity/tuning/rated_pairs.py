@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ishspark.files.source import ReadOptions, Source
-from ishspark.files.tables import Column, TableSpec, open_table
+from ishspark.formats.source import ReadOptions, Source
+from ishspark.formats.tables import Column, TableSpec, open_table
 
 _TEXTS = ("text", "sentence", "sent", "question", "stem", "item", "s", "q", "")
 _RATINGS = (

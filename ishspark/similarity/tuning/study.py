@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ishspark.bank.analyzer import PAPER, Analyzer
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.space.settings import APPLIED_TO_ITEMS, SpaceSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Floats, Rows
+from ishspark.text.analyzer import PAPER, Analyzer
+from ishspark.text.tokens import Tokens
 
 
 class Agreement(NamedTuple):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 import ishspark
-from ishspark.bank.tokens import Tokens
 from ishspark.pools.audit.seeds import Seeds, lowest_joined
+from ishspark.text.tokens import Tokens
 from tests.support.audit import pair_scores, random_pool, table
 
 STRAYS = pd.DataFrame({"id": ["x", "y", "z"], "stem": ["Name a moon.", "Define work.", "?"]})

@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from ishspark.files.items import items_from_table
-from ishspark.files.source import Source
+from ishspark.formats.items import items_from_table
+from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.pools.audit import pipeline, stages
 from ishspark.pools.audit.settings import AuditSettings

@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ishspark
-from ishspark.bank.tokens import Tokens
 from ishspark.errors import InputError
-from ishspark.files.items import items_from_table
+from ishspark.formats.items import items_from_table
 from ishspark.pools.audit import intake, selection
 from ishspark.pools.audit.findings import check_size, combine, examine
 from ishspark.pools.audit.moments import squared_length
@@ -19,6 +18,7 @@ from ishspark.pools.audit.pool import MEASURES, Pool, mask_numbers
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
+from ishspark.text.tokens import Tokens
 from tests.support.audit import pair_scores, random_pool, statistics, within
 
 SETTINGS = SpaceSettings(stopwords=3)

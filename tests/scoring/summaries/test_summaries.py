@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ishspark.bank.tokens import Tokens
 from ishspark.errors import InputError
 from ishspark.scoring.settings import SummarySettings
 from ishspark.scoring.summaries import wordnet
@@ -19,6 +18,7 @@ from ishspark.scoring.summaries.graphs import Graph, Vertex, build_graph
 from ishspark.scoring.summaries.mead import mead_scores, mead_summary
 from ishspark.scoring.summaries.references import Reference, find_references
 from ishspark.scoring.summaries.relations import Senses, word_matches
+from ishspark.text.tokens import Tokens
 from tests.support.scoring import make_prompt
 
 LEXICON = {"car": Senses((1,), (2,)), "auto": Senses((1,), (2,)), "vehicle": Senses((2,))}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ishspark import InputError, Space, SpaceSettings, load_space, save_space, score_pairs
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.space.vectors import ItemVectors
+from ishspark.text.tokens import Tokens
 from tests.support.audit import random_pool
 
 TEXTS = random_pool([10, 10, 10]).stem.tolist()

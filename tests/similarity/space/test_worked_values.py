@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 from ishspark import Space, SpaceSettings, score_pairs
-from ishspark.bank.tokens import Tokens
 from ishspark.similarity.space.vectors import ItemVectors
 from ishspark.similarity.space.vocabulary import Vocabulary
+from ishspark.text.tokens import Tokens
 
 
 def test_table_1_adds_and_multiplies():

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import ishspark
-from ishspark.files.source import ReadOptions
+from ishspark.formats.source import ReadOptions
 from ishspark.similarity.tuning.rated_pairs import open_rated_pairs
 from ishspark.similarity.tuning.study import RatedPairs, agreement
 from tests.support.audit import random_pool, table

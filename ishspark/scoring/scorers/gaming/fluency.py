@@ -6,10 +6,10 @@ from functools import cache
 from itertools import pairwise
 from math import log
 
-from ishspark.bank.english import word_list
-from ishspark.bank.languages import STOP_WORDS
 from ishspark.scoring.responses.numbers import is_numeral
 from ishspark.scoring.responses.words import Words
+from ishspark.text.english import word_list
+from ishspark.text.languages import STOP_WORDS
 
 
 def tag_pairs(words: Words) -> list[str]:

@@ -7,7 +7,6 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.scoring.responses.prompt import MAX_CHARACTERS
 from ishspark.scoring.responses.words import Words, could_be_word
 from ishspark.scoring.scorers.gaming import detector
@@ -16,6 +15,7 @@ from ishspark.scoring.scorers.gaming.reversal import Reversals
 from ishspark.scoring.scorers.gaming.signals import Signals
 from ishspark.scoring.scorers.overlap import overlap_measures
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.text.languages import ENGLISH
 
 BLANK = "blank"
 IF_EARNING = "?"

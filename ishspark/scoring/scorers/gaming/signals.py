@@ -9,7 +9,6 @@ from math import log, log1p
 
 import numpy as np
 
-from ishspark.bank.languages import ENGLISH
 from ishspark.scoring.responses.numbers import is_numeral
 from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.gaming import lexicon
@@ -17,6 +16,7 @@ from ishspark.scoring.scorers.gaming.edits import Edits
 from ishspark.scoring.scorers.gaming.fluency import tag_pairs
 from ishspark.scoring.scorers.gaming.known import MOST_WORDS, Known
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.text.languages import ENGLISH
 
 NEGATION_REACH = 4
 USUAL_FLUENCY = 0.4

@@ -1,1 +1,0 @@
-"""Items' text as the features see it."""

@@ -1,0 +1,1 @@
+"""Banks and tables to records, and back."""

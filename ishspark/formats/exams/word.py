@@ -1,0 +1,175 @@
+"""A Word document as typed lines, with the numbers that Word draws and the marks on its text."""
+
+import re
+from collections.abc import Iterator
+from string import ascii_lowercase
+
+from ishspark.errors import InputError
+from ishspark.formats.columns import MissingColumns
+from ishspark.formats.exams.lines import PLAIN, Line, Run, label_in
+from ishspark.formats.exams.reader import read_exam
+from ishspark.formats.mathml import grouped
+from ishspark.formats.quizzes.entries import Quiz
+from ishspark.formats.quizzes.files import Files, Place
+from ishspark.formats.shapes.names import says
+from ishspark.formats.sheets import HeaderScore, Row, Sheet, from_grid, tidy
+from ishspark.formats.xml import Element, parse_xml
+
+_MARKS = {"b": "bold", "highlight": "highlighted", "shd": "highlighted", "u": "underlined"}
+_MARKS |= {"i": "italic"}
+_OFF = ("0", "false", "none", "auto", "000000", "FFFFFF", "")
+_SIGNS = {"tab": "  ", "br": "\n", "cr": "\n", "nobreakhyphen": "-"}
+_SCRIPTS = {"superscript": "^", "subscript": "_"}
+_NOT_SHOWN = "ancestor::del | ancestor::movefrom | ancestor::fallback"
+
+
+def read_word(label: str, files: Files, score: HeaderScore) -> Sheet:
+    quiz, document = Quiz(label), _Document(files)
+    rows = list(document.table_rows())
+    headers = next((cells for _, cells in rows[:5] if score(cells) > 2), None)
+    if headers:
+        outside = Quiz(label)
+        read_exam(_Document(files).lines(in_tables=False), outside, "")
+        # Below typed questions, a table without options is their list of keys.
+        if not len(outside) or any(says(h, "options") or h in ("B", "b") for h in headers):
+            sheet = from_grid(label, rows, score, ragged=False)
+            if len(outside):
+                cause = "outside its table were not read; save them as a document of their own"
+                sheet.warnings.append(f"{len(outside):,} question(s) {cause}")
+            return sheet
+    if not read_exam(document.lines(), quiz, "a typed exam in Word"):
+        raise MissingColumns(
+            "is a Word document without questions that we can tell apart; "
+            "number them, and start their options with A, B and so on"
+        )
+    return quiz.sheet()
+
+
+def _value(element: Element | None, path: str, name: str = "val") -> str:
+    found = None if element is None else element.find(path)
+    return "" if found is None else str(found.get(name, ""))
+
+
+class _Document:
+    def __init__(self, files: Files) -> None:
+        path = min(name for name in files.names if name.startswith("word/document"))
+        self._place = Place(files, path)
+        self._root = self._part(path)
+        links = self._part(f"word/_rels/{path[5:]}.rels")
+        self._links = {link.get("id"): link.get("target", "") for link in links}
+        self._styles = {each.get("styleid"): each for each in self._part("word/styles.xml")}
+        numbering = self._part("word/numbering.xml")
+        kinds = {each.get("abstractnumid"): each for each in numbering.findall("abstractnum")}
+        self._lists = {
+            each.get("numid"): (each, kinds.get(_value(each, "abstractnumid")))
+            for each in numbering.findall("num")
+        }
+        self._counts: dict[str, dict[int, int]] = {}
+
+    def _part(self, path: str) -> Element:
+        try:
+            files = self._place.files
+            return parse_xml(files.read(path) if path in files.names else b"<none/>")
+        except InputError as error:
+            raise InputError(f"{path} {error}") from None
+
+    def lines(self, in_tables: bool = True) -> Iterator[Line]:
+        """Rows count paragraphs."""
+        labels, starts = self._cell_labels()
+        for row, paragraph in enumerate(self._root.iter("p"), 1):
+            if paragraph in labels or paragraph.xpath(
+                _NOT_SHOWN + " | ancestor::tc" * (not in_tables)
+            ):
+                continue
+            links = paragraph.xpath(".//blip/@embed | .//imagedata/@id")
+            media = [self._place.media(self._links[id]) for id in links if id in self._links]
+            style = re.fullmatch(r"Heading(\d)|Title", _value(paragraph, "ppr/pstyle"))
+            runs = [
+                (starts.get(paragraph) or self._label(paragraph), PLAIN),
+                *self._runs(paragraph),
+            ]
+            line = Line.of(row, runs, media=media, heading=int(style[1] or 1) if style else 0)
+            yield from line.split([found.end() for found in re.finditer("\n", line.text)])
+
+    def _cell_labels(self) -> tuple[set[Element], dict[Element, str]]:
+        """The paragraphs that only label the next cell, and how that cell then starts."""
+        labels, starts = set(), {}
+        for row in self._root.iter("tr"):
+            cells = row.findall("tc")
+            if start := label_in(list(map(self._text, cells))):
+                labels.update(cells[0].iter("p"))
+                starts[next(cells[1].iter("p"))] = start
+        return labels, starts
+
+    def table_rows(self) -> Iterator[Row]:
+        for number, row in enumerate(self._root.iter("tr"), 1):
+            yield number, list(map(self._text, row.findall("tc")))
+
+    def _text(self, cell: Element) -> str:
+        return tidy("\n".join("".join(text for text, _ in self._runs(p)) for p in cell.iter("p")))
+
+    def _runs(self, parent: Element) -> Iterator[Run]:
+        for child in parent:
+            if child.tag == "omath":
+                yield _formula(child), frozenset()
+            elif child.tag == "r":
+                text = "".join(
+                    (e.text or "") if e.tag == "t" else _SIGNS.get(e.tag, "") for e in child
+                )
+                mark = _SCRIPTS.get(_value(child, "rpr/vertalign"), "")
+                is_script = mark and text.strip() not in ("", "st", "nd", "rd", "th")
+                yield mark + grouped(text) if is_script else text, self._marks(child)
+            elif child.tag not in ("del", "movefrom", "ppr"):
+                yield from self._runs(child)
+
+    def _marks(self, run: Element) -> frozenset[str]:
+        style = self._styles.get(_value(run, "rpr/rstyle"))
+        marks = {}
+        for each in [*([] if style is None else style.findall("rpr/*")), *run.findall("rpr/*")]:
+            name = "coloured" if each.tag == "color" else _MARKS.get(each.tag)
+            marks[name] = each.get("fill" if each.tag == "shd" else "val", "on") not in _OFF
+        return frozenset(name for name, is_on in marks.items() if name and is_on)
+
+    def _label(self, paragraph: Element) -> str:
+        """The number or letter that Word draws before a paragraph of a list."""
+        style = self._styles.get(_value(paragraph, "ppr/pstyle"))
+        id = _value(paragraph, "ppr/numpr/numid") or _value(style, "ppr/numpr/numid")
+        depth = _value(paragraph, "ppr/numpr/ilvl") or _value(style, "ppr/numpr/ilvl") or "0"
+        if id not in self._lists or not depth.isdecimal():
+            return ""
+        own, kind = self._lists[id]
+        level = None if kind is None else kind.find(f"lvl[@ilvl='{depth}']")
+        format = _value(level, "numfmt")
+        start = _value(own, f"lvloverride[@ilvl='{depth}']/startoverride") or _value(level, "start")
+        counts = {d: count for d, count in self._counts.get(id, {}).items() if d <= int(depth)}
+        counts[int(depth)] = count = (
+            counts.get(int(depth), int(start) - 1 if start.isdecimal() else 0) + 1
+        )
+        self._counts[id] = counts
+        if format.endswith("Letter") or re.match("arabicA|russian", format):
+            letter = ascii_lowercase[(count - 1) % 26]
+            return f"{letter.upper() if format.startswith('upper') else letter}. "
+        if format.endswith("Roman"):
+            return f"{'X' * (count // 10 % 4)}{_ROMAN[count % 10]}. "
+        return "- " if format == "bullet" else f"{count}{'.)'[depth != '0']} "
+
+
+_ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+
+
+def _formula(element: Element) -> str:
+    """An Office formula on one line, as `mathml.linear` writes it."""
+    if element.tag == "t":
+        return element.text or ""
+    parts = {child.tag: _formula(child) for child in element} if element.tag in ("f", "rad") else {}
+    if element.tag == "f":
+        return f"{grouped(parts.get('num', ''))}/{grouped(parts.get('den', ''))}"
+    if element.tag == "rad":
+        base, degree = parts.get("e", ""), parts.get("deg")
+        return f"{grouped(base)}^(1/{grouped(degree)})" if degree else f"sqrt({base})"
+    text = "".join(map(_formula, element))
+    if element.tag in ("sup", "sub"):
+        return text and ("^" if element.tag == "sup" else "_") + grouped(text)
+    if element.tag == "d":
+        return f"{_value(element, 'dpr/begchr') or '('}{text}{_value(element, 'dpr/endchr') or ')'}"
+    return (_value(element, "narypr/chr") or "∫") + text if element.tag == "nary" else text

@@ -1,0 +1,254 @@
+"""Item banks, from every format that we read."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ishspark.errors import InputError, Problem
+from ishspark.formats import grids, item_formats
+from ishspark.formats.cells import set_column
+from ishspark.formats.columns import Column, TableSpec, header_score
+from ishspark.formats.item_rules import ItemRules, counts
+from ishspark.formats.keys import STYLES, decide_style, key_cells, unsettled
+from ishspark.formats.layout import Layout
+from ishspark.formats.pieces import Map
+from ishspark.formats.quizzes.files import Files
+from ishspark.formats.shapes import checks, tags, trees
+from ishspark.formats.shapes.choices import packed
+from ishspark.formats.shapes.names import HEADERS, says
+from ishspark.formats.shapes.roles import NO_KEYS, Roles, is_data
+from ishspark.formats.shapes.rows import Shape
+from ishspark.formats.shapes.stacks import with_options_gathered
+from ishspark.formats.sheets import HEADER_WITHIN, Row, Sheet
+from ishspark.formats.source import Loaded, ReadOptions, Source
+from ishspark.formats.tables import TABLE_SUFFIXES, Finish, Found, TableReader
+from ishspark.storage.filesystem import File
+
+_REPEATED_ID = (
+    "id {id} is also that of {_file}, row {_row}; "
+    "give each item its own, or number all by row with --column id=none"
+)
+_FROM_ONE = (
+    "no key is 0 or the last option's number, so keys may count from 0; they were counted from 1. "
+    "Say which with --keys positions or --keys zero-based"
+)
+_KINDS: dict[str, dict[str, Any]] = {
+    "stem": {"required": True},
+    "options": {"kind": "list", "positional": True, "read": packed},
+    "key": {"kind": "cells", "read": key_cells},
+    "media": {"kind": "list"},
+    "distractors": {"kind": "list", "unless": "options"},
+}
+
+ITEM_SPEC = TableSpec("items", [Column(n, HEADERS[n], **_KINDS.get(n, {})) for n in HEADERS])
+ITEM_SCHEMA = pa.schema(
+    {c.name: pa.string() if c.name == "key" else c.type for c in ITEM_SPEC.columns[:-1]}
+)
+
+
+def open_items(inputs: Sequence[str], options: ReadOptions, map: Map | None = None) -> Source:
+    """Files, folders, globs and output folders as one bank: `ITEM_SCHEMA`, then other columns.
+
+    `map` surveys the pieces of large files. Without it, threads of this process do.
+    """
+    reader = _ItemReader(options)
+    reader.map = map or reader.map
+    return reader.open(inputs)
+
+
+def items_from_table(table: pa.Table, options: ReadOptions | None = None) -> pa.Table:
+    """Rows in memory as items: `ITEM_SCHEMA`, then other columns. An unusable row is an error."""
+    if not table.num_columns:
+        return ITEM_SCHEMA.empty_table()
+    reader = _ItemReader(options or ReadOptions())
+    source = reader.source(reader.load([Sheet.from_arrow("items", table)]), [])
+    for warning in source.warnings:
+        warnings.warn(warning, stacklevel=2)
+    loaded = source.read()
+    if loaded.rejected:
+        raise InputError.from_problems(loaded.rejected)
+    check_unique_ids(loaded.table)
+    return loaded.table.drop_columns(["_file", "_row"])
+
+
+def check_unique_ids(table: pa.Table) -> None:
+    """Refuse every repeat of an id, in a table with `id`, `_file` and `_row`."""
+    if problems := _repeated_ids(table):
+        raise InputError.from_problems(problems)
+
+
+def _repeated_ids(table: pa.Table) -> list[Problem]:
+    if len(table["id"].unique()) == len(table):
+        return []
+    firsts = pc.index_in(table["id"], table["id"].combine_chunks()).to_numpy()
+    later = np.flatnonzero(firsts != np.arange(len(table)))
+    pairs = zip(table.take(firsts[later]).to_pylist(), table.take(later).to_pylist(), strict=True)
+    return [Problem(b["_file"], b["_row"], _REPEATED_ID.format_map(a)) for a, b in pairs]
+
+
+def _header_score(chosen: dict[str, str], cells: Sequence[str]) -> int:
+    if score := header_score(cells, ITEM_SPEC, chosen):
+        return score
+    short = [cell for cell in cells if 0 < len(cell) < 40 and "?" not in cell]
+    worded = sum(says(cell, "stem", "options", "answer", "right") for cell in short)
+    if worded > 2 and any(says(cell, "stem") for cell in short):
+        return 1
+    return -(chosen.get("stem", "").startswith("column_") or (worded < 2 and is_data(cells)))
+
+
+class _ItemReader(TableReader):
+    suffixes = (*TABLE_SUFFIXES, *item_formats.SUFFIXES)
+
+    def __init__(self, options: ReadOptions) -> None:
+        if options.keys not in (None, *STYLES):
+            raise InputError(f"--keys must be one of {', '.join(STYLES)}")
+        super().__init__(ITEM_SPEC, options)
+        self.score = partial(_header_score, dict(options.columns))
+        self._folders: dict[File, Files] = {}
+        self._exports: set[str] = set()
+
+    def select(self, files: list[File], others: list[File]) -> tuple[list[File], list[File]]:
+        if all(file.name.lower() != "imsmanifest.xml" for file in files):
+            return files, others
+        from ishspark.formats.quizzes.packages import unzipped
+
+        self._folders, inside = unzipped(files)
+        return [f for f in files if f.uri not in inside], [f for f in others if f.uri not in inside]
+
+    def sheets(self, file: File, content: bytes, label: str) -> list[Sheet]:
+        if file in self._folders:
+            from ishspark.formats.quizzes.packages import read_package
+
+            return [read_package(label, self._folders[file])]
+        sheet = item_formats.binary_sheet(
+            label, file.suffix, content, self.options.encoding, self.score
+        )
+        return [sheet] if sheet else super().sheets(file, content, label)
+
+    def text_sheet(self, file: File, text: str, label: str, exact: bool) -> Sheet:
+        if text.startswith("```") and text.count("```") == 2 and text.rstrip().endswith("```"):
+            text = text[text.find("\n") :].rstrip()[:-3]  # as copied from a chat
+        sheet = item_formats.text_sheet(label, file.suffix, text, self.score, self.tree_sheet)
+        return sheet or super().text_sheet(file, text, label, exact)
+
+    def grid_sheet(self, label: str, rows: Iterator[Row]) -> Sheet:
+        top = list(islice(rows, HEADER_WITHIN))
+        if grids.is_special(top) and (
+            sheet := grids.grid_sheet(label, top := [*top, *rows], self.score)
+        ):
+            return sheet
+        return super().grid_sheet(label, chain(top, rows))
+
+    def tree_sheet(self, label: str, value: Any) -> Sheet:
+        return trees.read_tree(label, value, self.score)
+
+    @staticmethod
+    def prepare(sheet: Sheet) -> Sheet:
+        if sheet.ours or sheet.headers[:3] == ITEM_SCHEMA.names[:3]:
+            return sheet
+        return with_options_gathered(trees.unnested(sheet))
+
+    def match(self, sheet: Sheet) -> dict[str, list[int]]:
+        places = super().match(sheet)
+        if sheet.ours:
+            self._exports.add(sheet.label)
+        if sheet.ours or sheet.headers[:5] == ITEM_SCHEMA.names[:5]:
+            return places
+        places = Roles(sheet, places, self.options.columns, sheet.warnings).complete()
+        return {name: places[name] for name in HEADERS if name in places}
+
+    def review(self, found: Found) -> tuple[Found, list[Problem]]:
+        if self._exports:
+            held = [part.table["id"].to_pylist() for part in found if isinstance(part, Loaded)]
+            uses = Counter(id for ids in held for id in ids)
+            found = [self._with_own_ids(p, uses) if isinstance(p, Loaded) else p for p in found]
+        ids = [p.table.select(["id", "_file", "_row"]) for p in found if isinstance(p, Loaded)]
+        return found, _repeated_ids(pa.concat_tables(ids)) if ids else []
+
+    def _with_own_ids(self, part: Loaded, uses: Counter[str]) -> Loaded:
+        """Tools number the items of each export anew, so an id that repeats gets its place."""
+        label = _label(part)
+        if label not in self._exports:
+            return part
+        ids, rows = part.table["id"].to_pylist(), part.table["_row"].to_pylist()
+        own = [f"{i}@{label}:{r}" if uses[i] > 1 else i for i, r in zip(ids, rows, strict=True)]
+        if own != ids:
+            self.note(label, "identifiers that several items have became ID@FILE:ROW")
+        return replace(part, table=set_column(part.table, "id", pa.array(own)))
+
+    def plan(self, sheets: Sequence[tuple[Layout, Loaded]], sample: bool) -> list[Finish]:
+        shapes = [Shape.of(layout, loaded.table, self.options.keys) for layout, loaded in sheets]
+        tables = [s.apply(loaded.table) for s, (_, loaded) in zip(shapes, sheets, strict=True)]
+        keyed = [
+            table.select(["key", "options"]).filter(counts(table["key"]) > 0) for table in tables
+        ]
+        choices = [table.filter(counts(table["options"]) > 0) for table in keyed]
+        styles = self._styles(sheets, choices)
+        finishes: list[Finish] = []
+        for index, (layout, loaded) in enumerate(sheets):
+            label, style = _label(loaded), styles[index]
+            if shapes[index].reads_html and tags.has_html(loaded.table):
+                self.note(label, "items in HTML were read as text and media")
+            typed = unsettled(choices[index])
+            if len(typed) and (style != "letters" or layout.headers_of("key") != ["key"]):
+                self.note(label, f"keys are {STYLES[style]}")
+            if (
+                style == "positions"
+                and not self.options.keys
+                and _may_count_from_zero(label, typed)
+            ):
+                self.warn(label, _FROM_ONE)
+            if len(keyed[index]) and not len(choices[index]) and "options" not in layout.places:
+                self.note(label, 'has keys but no options; name them with --column options="A,B"')
+            if dates := checks.stray_dates(tables[index]):
+                self.note(label, dates)
+            open_ended = len(choices[index]) < len(keyed[index])
+            keeps_answers = open_ended or (sample and "key" in layout.places)
+            finishes.append(ItemRules(shapes[index], style, keeps_answers))
+        return finishes
+
+    def inspect(self, layout: Layout, loaded: Loaded) -> None:
+        label = _label(loaded) or next((problem.file for problem in loaded.rejected), "")
+        is_told = any(w.startswith(NO_KEYS) and label in of for w, of in self._warnings.items())
+        expects_keys = not is_told and "key" not in self.options.columns
+        for warning in checks.check(layout, loaded, expects_keys):
+            self.warn(label, warning)
+
+    def _styles(
+        self, sheets: Sequence[tuple[Layout, Loaded]], keyed: Sequence[pa.Table]
+    ) -> list[str]:
+        """One style for a file, unless its sheets plainly differ."""
+        if _label(sheets[0][1]) in self._exports:
+            return ["letters"]
+        layouts = [layout for layout, _ in sheets]
+        given = ["text" if "distractors" in each.places else self.options.keys for each in layouts]
+        undecided = [table for table, style in zip(keyed, given, strict=True) if not style]
+        if not undecided:
+            return list(map(str, given))
+        header = " + ".join(dict.fromkeys(h for each in layouts for h in each.headers_of("key")))
+        common, misfits = decide_style(pa.concat_tables(undecided), header)
+        return [
+            style or (decide_style(table, header)[0] if misfits and len(keyed) > 1 else common)
+            for table, style in zip(keyed, given, strict=True)
+        ]
+
+
+def _may_count_from_zero(label: str, keyed: pa.Table) -> bool:
+    """Programs count either way, and only a key at one end tells which."""
+    lasts = pa.array(counts(keyed["options"])).cast(pa.string())
+    at_end = pc.any(pc.equal(pc.binary_join(keyed["key"], ""), lasts)).as_py()
+    return at_end is False and label.lower().endswith(
+        (".json", ".jsonl", ".parquet", *item_formats.YAML)
+    )
+
+
+def _label(loaded: Loaded) -> str:
+    return str(loaded.table["_file"][0]) if len(loaded.table) else ""

@@ -1,0 +1,61 @@
+"""What a reader noted of an item for its export. It comes back from a table, so it is checked."""
+
+import html
+import re
+from typing import Literal
+
+from markupsafe import Markup
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from ishspark.errors import InputError
+from ishspark.formats.markup import read_html
+from ishspark.formats.mathml import portable
+from ishspark.formats.xml import parse_xml
+
+
+class Gap(BaseModel):
+    answers: list[str]
+    choices: list[str]
+    type: Literal["SA", "SAC", "NM"] = "SA"
+    """Moodle's names for a short answer, one in which case counts, and a number."""
+
+
+class Details(BaseModel):
+    of: str = ""
+    formulas: dict[str, list[tuple[int, int, str]]] = {}
+    single: bool | None = None
+    scores: list[FiniteFloat] = []
+    numbers: list[tuple[FiniteFloat, FiniteFloat]] = []
+    patterns: list[str] = []
+    case_sensitive: bool = False
+    pairs: list[tuple[str, str]] = []
+    order: list[str] = []
+    gaps: list[Gap] = []
+    unread: str = ""
+
+
+NO_DETAILS = Details()
+
+
+def details_in(cell: str | None, digest: str) -> Details:
+    try:
+        details = Details.model_validate_json(cell) if cell else NO_DETAILS
+    except ValidationError:
+        return Details(unread="its details, which cannot be read")
+    if details.of in ("", digest):
+        return details
+    scoring = details.model_fields_set - {"of", "formulas"}
+    unread = "its scoring rules, as its answers were edited" if scoring else ""
+    return Details(formulas=details.formulas, unread=unread)
+
+
+def formula(markup: str, text: str) -> Markup | None:
+    """Markup that is built anew from harmless parts, if it reads as the text."""
+    try:
+        if found := re.fullmatch(r"<(sup|sub|u)>([^<>]*)</\1>", markup):
+            safe = f"<{found[1]}>{html.escape(html.unescape(found[2]))}</{found[1]}>"
+        else:
+            safe = portable(parse_xml(markup.encode(errors="replace")))
+        return Markup(safe) if safe and read_html(safe).text == text else None
+    except InputError:
+        return None

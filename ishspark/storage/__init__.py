@@ -1,0 +1,1 @@
+"""Files and folders, written safely, on a disk or in an object store."""
