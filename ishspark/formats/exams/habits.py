@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ishspark.formats.exams import signs
 from ishspark.formats.exams.lines import Line
-from ishspark.formats.shapes.choices import place_of
+from ishspark.text.labels import place_of
 
 _DASHED = re.compile(r"([A-Ha-h]) ?(-)")
 _LETTERED = re.compile(r"\W{0,3}([A-Ha-h])[.)]")

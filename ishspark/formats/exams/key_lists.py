@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ishspark.formats.exams.lines import Line
 from ishspark.formats.exams.questions import Question
-from ishspark.formats.exams.signs import ANSWER_WORDS, number_in, option_in
+from ishspark.formats.exams.signs import number_in, option_in
+from ishspark.text.answer_lines import ANSWER_WORDS, only_answers
 
 _TITLE = re.compile(
     rf"[\W_]*(?:[\w ]{{1,30}}[-–:] *|(?:quiz|test|exam) )?"
@@ -17,11 +18,6 @@ _TITLE = re.compile(
 _PLURAL = re.compile(
     r"answers|key|sheet|scheme|solutions|respuestas|réponses|lösungen|gabarito|参考", re.I
 )
-_LETTERS = r"\(?([A-H]{1,8}|[a-h])((?: ?[,&/] ?[A-Ha-h])*)\)?(?![A-Za-z])"
-_PAIR = re.compile(
-    rf"(?:Q(?:uestion)? ?)?(\d{{1,5}})(?:\s*[-–~—]\s*(\d{{1,5}}))?[-–\s.):：=|、．]*{_LETTERS}"
-)
-_BETWEEN = re.compile(r"[\W_]*")
 _ROWS = re.compile(r"\b((?:\d{1,5}\W+){3,}+)(?:[^\W\d]{2,}\W+)?((?:[A-Ha-h](?:\W+|$)){3,})")
 LEADING_LETTER = re.compile(
     r"(?i:option |choice |letra |alternativa )?[(\[]?([A-Z](?:(?:, ?| and | ?& ?)[A-Z])*\b|"
@@ -73,14 +69,7 @@ def _starts_options(lines: Sequence[Line]) -> bool:
 
 def _pairs(text: str) -> list[tuple[int, str]]:
     """The answers in a text that holds nothing else. `1-3 BAC` gives three."""
-    if len(text) > 100_000 or not _BETWEEN.fullmatch(_PAIR.sub("", text)):
-        return []
-    found: list[tuple[int, str]] = []
-    for first, last, letters, more in _PAIR.findall(text):
-        if last and int(last) - int(first) + 1 != len(letters):
-            return []
-        found += enumerate(letters, int(first)) if last else [(int(first), letters + more)]
-    return found
+    return [(entry.number, entry.letters) for entry in only_answers(text)]
 
 
 def _listed(

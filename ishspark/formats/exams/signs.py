@@ -5,27 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ishspark.formats.exams.lines import Line
-from ishspark.formats.shapes.choices import LABEL, LETTER, inline_labels, place_of
+from ishspark.text.answer_lines import stated_answer
+from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, TICK, Label, label_run, place_of
 
 LETTERED = ("upper", "lower")
 STARRED = "followed or led by a star"
-ANSWER_WORDS = (
-    r"(?:(?:the )?(?:correct|right|best|suggested|final) +)?(?:answer(?:\(s\)|s)?(?: key)?|"
-    r"ans|key)|"
-    r"correct(?: option| choice| response)?s?|sol(?:utions?)?|respuestas?(?: correctas?)?|"
-    r"correcta|soluci[oó]n(?:es)?|(?:bonnes? )?r[ée]ponses?(?: correctes?)?|corrig[ée]|"
-    r"(?:richtige )?antwort(?:en)?|l[öo]e?sung(?:en)?|richtig|respostas?(?: corretas?)?|gabarito|"
-    r"đáp án(?: đúng)?|(?:правильный )?ответ|(?:kunci )?jawaban|risposta(?: corretta| esatta)?|"
-    r"正解|정답|(?:正确|正確|参考|參考|标准)?答案|(?:الإجابة|الاجابة|الجواب)(?: الصحيحة?)?"
-)
-_RIGHT = "(?:correct|right|correcta|correta|richtig|正确)(?: answer)?"
-_TICK = rf"(?:[✓✔✅☑☒√]\ufe0f?|[(\[]{_RIGHT}[)\]])"
-_ANSWER = re.compile(
-    rf"[\W_]{{0,6}}?(?:(?:show|view|reveal|click for) +)?(?:{ANSWER_WORDS})"
-    r"(?:\s*(?:is\b *:?|[:：=】\]]|[-–—.](?![a-z]{2}))(?:[:：>]|- )?\s*(.*)|"
-    r" +(\(?[A-H]\)?)\.?|\s*)|\^ (.+)",
-    re.I,
-)
 _ANSWER_AT_END = re.compile(r"(?<=\s)(?:(?:Correct )?(?:Answer|ANSWER|Ans)|(?:正确)?答案) ?[:：]")
 _ABOUT = r"points?|pts|marks?|dif|difficulty|level|topic|category|type|title|tags|难度|题型"
 _DESCRIPTION = re.compile(rf"[\W_]{{0,6}}(?:{_ABOUT}) ?[:：].{{0,60}}", re.I)
@@ -46,13 +30,13 @@ _SECTION = re.compile(
 )
 _OPTION = re.compile(
     rf"(?P<bullet>[-*+•●○◦▪] +)?(?:(?P<box>\[[ xX✓*]?\]|\([ xX*]\)|[☐☑☒])\s*)?"
-    rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{_TICK})\s*)?"
-    rf"(?P<label>(?i:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{_RIGHT}$)|\t)))?\s*",
+    rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{TICK})\s*)?"
+    rf"(?P<label>(?i:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t)))?\s*",
     re.I,
 )
 _BARE_LETTER = re.compile(r"([A-H]) +")
 _TICKED = re.compile(
-    rf"^{_TICK}\s*| ?(?:{_TICK}|(?:<-+|←) ?(?:{_RIGHT})?| [-–—] {_RIGHT})$|"
+    rf"^{TICK}\s*| ?(?:{TICK}|(?:<-+|←) ?(?:{RIGHT_WORDS})?| [-–—] {RIGHT_WORDS})$|"
     r"(?<=[^*\s]) ?\*$|^\*(?=[^*]+$)",
     re.I,
 )
@@ -89,8 +73,9 @@ class Number(NamedTuple):
 
 def answer_in(line: Line) -> str | None:
     """What follows `Answer:`, if the line starts so."""
-    found = None if line.is_code else _ANSWER.fullmatch(line.text)
-    return found and next(filter(None, found.groups()), "").strip()
+    if line.is_code:
+        return None
+    return line.text[2:] if line.text.startswith("^ ") else stated_answer(line.text)
 
 
 def explains(line: Line) -> bool:
@@ -164,7 +149,7 @@ def option_in(line: Line, bare_letters: bool = False) -> Option | None:
     return Option(form, place, body, frozenset(marks | ({"ticked"} if ticked else set())))
 
 
-def one_part_a_line(lines: Sequence[Line]) -> Iterator[Line]:
+def one_part_a_line(lines: Sequence[Line], is_one_item: bool = False) -> Iterator[Line]:
     """Options and answers that share a line, each on its own."""
     lines = [line for line in lines if line.is_code or not _NO_TEXT.match(line.text)]
     options = list(map(option_in, lines))
@@ -173,23 +158,23 @@ def one_part_a_line(lines: Sequence[Line]) -> Iterator[Line]:
             yield line
             continue
         first = own.place if own and own.form in LETTERED else 0
-        labels = inline_labels(line.text, first)
+        labels = label_run(line.text, first)
         is_option = own and own.form in LETTERED
         next_place = following.place if following and following.form in LETTERED else -1
         # `A. Vitamin B. Not C` is one option if B follows, and a stem may list `(a) … (b) …`.
         if next_place == first + bool(is_option) or not (
-            is_option or _has_options(line, labels, next_place)
+            is_option or (is_one_item and len(lines) == 1) or _has_options(line, labels, next_place)
         ):
             labels = []
-        starts = [label.start() for label in labels[bool(is_option) :]]
+        starts = [label.start for label in labels[bool(is_option) :]]
         starts = [at - (line.text[at - 1] == "*") for at in starts]
         if (is_option or labels) and (answer := _ANSWER_AT_END.search(line.text)):
             starts = [*(at for at in starts if at < answer.start()), answer.start()]
         yield from line.split(starts)
 
 
-def _has_options(line: Line, labels: Sequence[re.Match[str]], next_place: int) -> bool:
+def _has_options(line: Line, labels: Sequence[Label], next_place: int) -> bool:
     """Whether a question's line goes on with its options, and is no explanation of them."""
-    before = line.text[: labels[0].start()].rstrip() if labels else ""
+    before = line.text[: labels[0].start].rstrip() if labels else ""
     asks = before.endswith(tuple("?？:：)）_")) or number_in(line)
     return bool(asks) and (len(labels) > 2 or next_place == len(labels))

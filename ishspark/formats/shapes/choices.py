@@ -1,7 +1,6 @@
 """An item's options, out of a list, an object or one cell, with their labels and marks."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,19 +8,11 @@ from ishspark.formats.cells import parse_list, text_of, texts_of
 from ishspark.formats.columns import fold
 from ishspark.formats.item_limits import MAX_OPTIONS
 from ishspark.formats.shapes.names import says
+from ishspark.text.labels import label_run, leading_label, place_of
 
 PACKED = "\ufdd0"
 """A noncharacter. It parts the fields of a choice that travels in a column of texts."""
 
-ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "ابجده", "абвгде")
-LETTER = "[A-Za-zＡ-Ｚａ-ｚأابجدهА-Еа-е]"
-LABEL = rf"(?:[(（\[]({LETTER})[)）\]][.:、]?|({LETTER}) ?[.)．、:：）])"
-"""Such as `B.`, `(b)` or `B、`. One of its two groups holds the letter."""
-
-_LABELLED = re.compile(
-    rf"\s*(?:{LABEL}|({LETTER}) ?(?:[-–] |->)|\(?(\d\d?)[.)、](?!\d))\s*(.*)", re.S
-)
-_INLINE = re.compile(rf"(?:^|(?<=[\s|;,；，。？?])|(?<=\s\*)|(?<=^\*)|(?<=[一-鿿）])){LABEL}\s*")
 _VERDICT = re.compile(r"(?:^|[,;|\n])\s*(right|correct|wrong|incorrect)\s*:\s*", re.I)
 _ASKS = re.compile(r"[?？؟]|[:：]\s*$|___|(\.\.\.|…)\s*$|[(（]\s*[)）]")
 _TEXT_NAMES = ("text", "content", "value", "option", "answer", "label")
@@ -47,14 +38,6 @@ def asks(text: str) -> bool:
 def truth_of(value: Any) -> bool | None:
     """What a flag says, or None if the value is no flag."""
     return _TRUTH.get(str(value).strip().lower()) if isinstance(value, int | str) else None
-
-
-def place_of(label: str) -> int:
-    """Where a letter or a number stands in its sequence, from 0. Anything else is -1."""
-    label = unicodedata.normalize("NFKC", label).lower().replace("أ", "ا")
-    if label.isdecimal() and len(label) < 4:
-        return int(label) - 1
-    return max(letters.find(label) for letters in ALPHABETS) if len(label) == 1 else -1
 
 
 def packed(value: Any) -> list[str]:
@@ -177,10 +160,10 @@ def _flags(fields: dict[Any, list[Any]], count: int) -> list[bool]:
 
 def labelled(options: Sequence[str]) -> list[Choice] | None:
     """Options that each start with a label, in rising order."""
-    found = [match for option in options if (match := _LABELLED.fullmatch(option))]
+    found = [(label, option) for option in options if (label := leading_label(option))]
     if len(found) < max(2, len(options)):
         return None
-    choices = [Choice(match[5].strip(), next(filter(None, match.groups()))) for match in found]
+    choices = [Choice(option[label.end :].strip(), label.name) for label, option in found]
     places = [place_of(choice.label) for choice in choices]
     # Initials, as in `E. coli` and `S. aureus`, rise too, but soon leave the first letters.
     rising = places == sorted(set(places)) and places[-1] <= len(places)
@@ -196,26 +179,13 @@ def starred(options: Sequence[str]) -> list[Choice] | None:
     return [Choice(text.strip("* ") if mark else text, "", mark) for text, mark in pairs]
 
 
-def inline_labels(text: str, first: int = 0) -> list[re.Match[str]]:
-    """Two or more labels that count on from the `first` place, or else none."""
-    labels: list[re.Match[str]] = []
-    for label in _INLINE.finditer(text):
-        letter = label[1] or label[2]
-        same_case = not labels or letter.isupper() == (labels[0][1] or labels[0][2]).isupper()
-        if place_of(letter) == first + len(labels) and same_case:
-            labels.append(label)
-        elif place_of(letter) == first and len(labels) == 1:
-            labels = [label]
-    return labels if len(labels) > 1 else []
-
-
 def split_labelled(text: str) -> tuple[str, list[Choice]]:
     """`Which? A) one B) two` as what comes before its options, and those."""
-    if not (labels := inline_labels(text)):
+    if not (labels := label_run(text)):
         return text, []
-    ends = [*(label.start() for label in labels[1:]), len(text)]
-    return text[: labels[0].start()].strip(), [
-        Choice(text[label.end() : end].strip().rstrip("|;,；， \n"), label[1] or label[2])
+    ends = [*(label.start for label in labels[1:]), len(text)]
+    return text[: labels[0].start].strip(), [
+        Choice(text[label.end : end].strip().rstrip("|;,；， \n"), label.name)
         for label, end in zip(labels, ends, strict=True)
     ]
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ishspark.formats.shapes.choices import asks, place_of, truth_of
+from ishspark.formats.shapes.choices import asks, truth_of
+from ishspark.text.labels import place_of
 
 Item = dict[str, Any]
 

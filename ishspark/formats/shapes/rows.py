@@ -15,7 +15,8 @@ from ishspark.formats.item_limits import MAX_ITEM_CHARACTERS, MAX_OPTIONS
 from ishspark.formats.keys import SETTLED, key_of
 from ishspark.formats.layout import Layout
 from ishspark.formats.shapes import choices, tags
-from ishspark.formats.shapes.choices import PACKED, Choice, place_of, truth_of
+from ishspark.formats.shapes.choices import PACKED, Choice, truth_of
+from ishspark.text.labels import place_of
 
 _MARKS = "marks"
 _SEPARATORS = (
