@@ -1,6 +1,7 @@
 """The one way from text to terms. Its defaults give the papers' tokens; features vary them."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +16,8 @@ from ishspark.text import english, languages
 from ishspark.text.glossary import Glossary, Phrases
 from ishspark.text.languages import ENGLISH, STOP_WORDS
 from ishspark.text.located import Located, spelling
+from ishspark.text.negation import expand_contractions
+from ishspark.text.numbers import Numbers, split_at_numbers, with_carets, with_decimal_points
 from ishspark.text.tokens import TOKEN, Texts, Tokens, fold
 
 # A hyphen inside a word is no sign.
@@ -23,13 +26,11 @@ _HYPHEN_IN_NAME = r"-(?<=[^\W\d].)(?=\d)"
 _JOINT = re.compile(rf"['’](?<=\w.)(?=\w)|{_HYPHEN_IN_NAME}")
 _HANZI_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _HANZI_OR_KANA_RUN = regex.compile(r"\p{Han}|[\p{Katakana}ー]+|\p{Hiragana}+")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _ELIDED = {
     "ca": re.compile(r"\b[dlmnst]['’](?=\w)"),
     "fr": re.compile(r"\b(?:[cdjlmst]|\w*qu)['’](?=\w)|-t(?=-)"),
     "it": re.compile(r"\b(?:[cdlmstv]|un|[adns]\w?ll|quest|quell|qual|cos|com)['’](?=\w)"),
 }
-_FRENCH_NEGATION = re.compile(r"\bn['’](?=\w)")
 _LETTERS: dict[str, Mapping[int, int | str | None]] = {
     # Vowel marks and the stretching stroke are optional, and alef and ya are typed several ways.
     "ar": str.maketrans(
@@ -54,6 +55,8 @@ class Analyzer:
     language: str = ENGLISH
     glossary: Glossary | None = None
     """Each of its terms is read as the first of its row."""
+    numbers: Numbers = "tokens"
+    """Unless `tokens`, a number is one word with its sign, apart from its unit and exponent."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "language", languages.language_code(self.language))
@@ -73,6 +76,7 @@ class Analyzer:
         marks = "'-" * self.joined + "+=<>/*%-" * self.signs + "I" * (self.language == "tr")
         marks += "," * (self.language not in languages.DECIMAL_POINT)
         marks += "'-" * (self.language in _ELIDED)
+        marks += string.digits * (self.numbers != "tokens")
         if not self.glossary:
             return Tokens.from_texts(texts, self._split, marks)
         marks += "".join(word[0] for word in self._phrases.capitals)
@@ -116,6 +120,17 @@ class Analyzer:
         return text
 
     def _split(self, text: str) -> list[str]:
+        if self.numbers == "tokens":
+            return self._split_words(text)
+        words: list[str] = []
+        for run in text.split():  # as in `tokens`, no number spans a space
+            run = with_carets(run)
+            run = re.sub(_HYPHEN_IN_NAME, "", run) if self.joined else run
+            for before, number in split_at_numbers(run, self.language, self.numbers == "values"):
+                words += [*self._split_words(before), number]
+        return list(filter(None, words))
+
+    def _split_words(self, text: str) -> list[str]:
         if self.language != ENGLISH:
             text = _in_language(text, self.language)
             text = re.sub(_HYPHEN_IN_NAME, "", text) if self.joined else text
@@ -152,11 +167,11 @@ def _in_language(text: str, language: str) -> str:
     if language in _LETTERS:
         text = text.translate(_LETTERS[language])
     if language == "fr":
-        text = _FRENCH_NEGATION.sub("ne ", text)
+        text = expand_contractions(text, language)
     if language in _ELIDED:
         text = _ELIDED[language].sub(" ", text)
     if language not in languages.DECIMAL_POINT:
-        text = _DECIMAL_COMMA.sub(".", text)
+        text = with_decimal_points(text)
     return text if text.isascii() else _HANZI_OR_KANA_RUN.sub(r" \g<0> ", text)
 
 

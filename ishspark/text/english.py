@@ -27,6 +27,11 @@ def word_counts() -> dict[str, int]:
 
 
 @cache
+def known_words() -> frozenset[str]:
+    return frozenset(entry[0].lower() for entry in word_list("lexicon"))
+
+
+@cache
 def stem_counts(analyzer: _Stemmer) -> Counter[str]:
     counts: Counter[str] = Counter()
     for stem, count in zip(analyzer.stems(word_counts()), word_counts().values(), strict=True):

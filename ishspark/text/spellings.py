@@ -1,13 +1,27 @@
 """Texts and names that people type in several ways."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Mapping
 
+import regex
+
+from ishspark.text.languages import ENGLISH, STOP_WORDS
+from ishspark.text.number_words import as_decimal
+from ishspark.text.numbers import plain_numbers, quantity, with_carets
 from ishspark.text.tokens import fold
 
 _PLAIN_MARKS = dict(zip("‘’“”–—−‐", "''\"\"----", strict=True))
 _SPACE_AT_SYMBOL = re.compile(r" (?:(?=\W)|(?<=\W ))")  # a literal start is found fastest
+_STYLE_TAG = re.compile(
+    r"</?(?:b|i|em|strong|span|font|mark|small|sub|(p|div|br))(?: [^<>]*=[^<>]*| ?/)?>", re.I
+)
+_RAISED_BY_TAG = re.compile(r"<sup>([^<>]*)</sup>", re.I)
+_LETTERS = re.compile(r"(\d ?)?([^\W\d_]+)")
+_TRAILING_ZEROS = re.compile(r"(?<=\d)(?:\.0+|(\.\d*?[1-9])0+)(?!\.?\d)")
+_GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.I)
+_LAYOUT = regex.compile(r"(?:[^\p{L}\p{N}\p{Sm}%.\-]|[|~]|\.(?!\d)|(?<=\p{L})-(?=\s*\p{Ll}))+")
 
 
 def plain(text: str, keep_case: bool = False) -> str:
@@ -18,6 +32,63 @@ def plain(text: str, keep_case: bool = False) -> str:
             folded = folded.replace(mark, plain_mark)
     spelling = _SPACE_AT_SYMBOL.sub("", " ".join(folded.split()))
     return spelling.rstrip(".?:") or spelling
+
+
+def exact(text: str, language: str = ENGLISH) -> str:
+    """One spelling for texts that ask the same, which is stricter than `plain`.
+
+    A sign, a superscript, an underline, an indent and the case of a symbol (`mW`, `CO`, `Aa`)
+    count. Other case, spacing, bold type, a closing stop and the comma of `1,500` do not.
+    """
+    text = plain_numbers(with_carets(_with_indents_marked(without_markup(text))), language)
+    return plain(_LETTERS.sub(_folded_unless_symbol, text), keep_case=True)
+
+
+def answer_identity(text: str, language: str = ENGLISH) -> str:
+    """Equal for keys or options that say the same: `1/2`, `0.50` and `50%`, or `5.0 mg` and `5mg`.
+
+    Within a longer text, only trailing zeros are passed over.
+    """
+    if not any(map(str.isnumeric, text)):
+        return exact(text, language)
+    found = quantity(without_markup(text), language)
+    if found and "mmHg" not in found.unit.replace(" ", ""):  # a blood pressure is no fraction
+        return exact(f"{as_decimal(found.value)} {found.unit}")
+    return _TRAILING_ZEROS.sub(r"\1", exact(text, language))
+
+
+def letters_and_signs(text: str) -> str:
+    """Without case, spaces or punctuation: `Rh+` is not `Rh-`. Saved leak ids rest on this."""
+    return _LAYOUT.sub("", fold(text), concurrent=False)
+
+
+def without_markup(text: str) -> str:
+    """Without the HTML that only styles a text. An underline stays, and `<sup>` becomes `^`."""
+    # An option that is only a tag, or a question about one, is left as it is.
+    if "</" in text or "<br" in text.lower():
+        bare = _RAISED_BY_TAG.sub(r"^\1", _STYLE_TAG.sub(lambda tag: " " * bool(tag[1]), text))
+        text = bare if bare.strip() else text
+    return html.unescape(text)
+
+
+def _with_indents_marked(text: str) -> str:
+    """Depth counts, and not width, so that a tab is as good as four spaces."""
+    if "\n " not in text and "\n\t" not in text:
+        return text
+    lines = [line.expandtabs(4) for line in text.splitlines() if line.strip()]
+    widths = [len(line) - len(line.lstrip()) for line in lines]
+    depth = {width: place for place, width in enumerate(sorted(set(widths)))}
+    return " ".join("⇥" * depth[width] + line for width, line in zip(widths, lines, strict=True))
+
+
+def _folded_unless_symbol(found: re.Match[str]) -> str:
+    digit, word = found.groups("")
+    if word.islower():
+        return found[0]
+    folded = word.casefold()
+    is_short = len(word) <= 2 and (digit or (word.isupper() and folded not in STOP_WORDS))
+    is_mixed = not word.isupper() and not word.istitle()
+    return found[0] if is_short or is_mixed or _GENOTYPE.fullmatch(word) else digit + folded
 
 
 def name_key(name: str) -> str:
