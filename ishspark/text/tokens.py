@@ -66,15 +66,15 @@ class Tokens:
             runs = cls.from_lists(text.decode().split() for text in texts.to_pylist())
             spelled = cls.from_lists(map(split, runs.words)).take(runs.codes)
             return cls(spelled.words, spelled.codes, spelled.offsets[runs.offsets])
-        from ishspark.text.pieces import number_pieces, spell_out
+        from ishspark.text.compiled_tokens import number_strings, spell_out
 
-        pieces, are_runs, codes, offsets = number_pieces(texts, marks)
+        strings, are_runs, codes, offsets = number_strings(texts, marks)
         split_runs, lengths = (
-            list(map(split, compress(pieces, are_runs))),
-            np.ones(len(pieces), int),
+            list(map(split, compress(strings, are_runs))),
+            np.ones(len(strings), int),
         )
         lengths[are_runs] = list(map(len, split_runs))
-        spelled_out = np.array(pieces, object).repeat(lengths)
+        spelled_out = np.array(strings, object).repeat(lengths)
         spelled_out[are_runs.repeat(lengths)] = np.fromiter(chain.from_iterable(split_runs), object)
         spelled, starts = cls.from_lists([spelled_out.tolist()]), np.append(0, lengths.cumsum())
         return cls(spelled.words, *spell_out(codes, offsets, spelled.codes, starts))

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.responses.numbers import is_numeral
 from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.comparison import CONTENT, LETTERS, VIEWS, WORDS, Comparison, Floats
 from ishspark.scoring.scorers.overlap import overlap_measures
 from ishspark.scoring.scorers.reading import Reading
 from ishspark.scoring.scorers.wording import COLUMNS
+from ishspark.text.numbers import is_numeral
 
 Wording = tuple[sparse.csr_array, NDArray[np.float32]]
 

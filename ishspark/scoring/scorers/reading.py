@@ -8,7 +8,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ishspark.scoring.responses.prompt import Prompt
-from ishspark.scoring.responses.words import Words, english_words
+from ishspark.scoring.responses.words import Words
+from ishspark.text.english import known_words
 
 
 class Reading:
@@ -27,7 +28,7 @@ class Reading:
         self._spellings = {word: [word] for word, count in counts.items() if count > 1}
         usual = set(self._spellings)
         if self.reader.numbers != "tokens":  # a word that one response spelt rightly serves too
-            usual |= self.vocabulary & english_words()
+            usual |= self.vocabulary & known_words()
         self._usual = dict.fromkeys(
             sorted(filter(str.isalpha, usual), key=lambda w: (-counts[w], w))
         )
@@ -42,7 +43,7 @@ class Reading:
 
     def _mend(self, word: str) -> Words:
         mended = None
-        if len(word) > 3 and word.isalpha() and word not in english_words():
+        if len(word) > 3 and word.isalpha() and word not in known_words():
             mended = self._nearest(word)
             if not mended and self.reader.numbers != "tokens":
                 mended = self._run_together(word) or self._cut_short(word)

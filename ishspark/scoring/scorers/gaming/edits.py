@@ -10,9 +10,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel, Levenshtein
 
 from ishspark.scoring.responses.words import Words
-from ishspark.scoring.scorers.gaming import lexicon
 from ishspark.scoring.scorers.gaming.known import MOST_WORDS, Known
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.text import opposites
 
 MOST_MOVED = 8
 """Of the words that are out of place, this many are tried in each other's."""
@@ -110,7 +110,7 @@ class Edits:
         content, neutral = list(dict.fromkeys(known.reader.content(words))), known.neutral(words)
         letters = [self._letters.get(stem, "?") for stem in neutral]
         denials = sum(map(known.negations.__contains__, words))
-        reversals = sum(map(lexicon.REVERSING.__contains__, words))
+        reversals = sum(map(opposites.REVERSING.__contains__, words))
         return _Text(
             content, neutral, "".join(letters), "".join(sorted(letters)), denials, reversals
         )

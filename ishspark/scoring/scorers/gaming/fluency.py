@@ -6,10 +6,10 @@ from functools import cache
 from itertools import pairwise
 from math import log
 
-from ishspark.scoring.responses.numbers import is_numeral
 from ishspark.scoring.responses.words import Words
 from ishspark.text.english import word_list
 from ishspark.text.languages import STOP_WORDS
+from ishspark.text.numbers import is_numeral
 
 
 def tag_pairs(words: Words) -> list[str]:

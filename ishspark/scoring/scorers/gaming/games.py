@@ -7,10 +7,10 @@ from itertools import groupby
 
 from more_itertools import chunked
 
-from ishspark.scoring.responses.numbers import is_numeral
 from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.responses.words import Words
-from ishspark.scoring.scorers.gaming.lexicon import OPPOSITES
+from ishspark.text.numbers import is_numeral
+from ishspark.text.opposites import OPPOSITES
 
 Spoil = Callable[[Words], str | None]
 

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ishspark.scoring.responses.words import Words
-from ishspark.scoring.scorers.gaming import lexicon
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.text import opposites
+from ishspark.text.negation import DENIALS
 
 MOST_WORDS = 300
 """Of a response. That it is longer is a signal in itself."""
@@ -16,7 +17,7 @@ class Known:
 
     def __init__(self, reading: Reading) -> None:
         self.reader, scale = reading.reader, reading.prompt.scale
-        self.negations = self.reader.negations | lexicon.DENIALS
+        self.negations = self.reader.negations | DENIALS
         self._unsaid = self.negations | {"do", "does", "did"}
         scored = list(zip(reading.responses, reading.prompt.labels, strict=True))
         self.top_scorers = [text for text, label in scored if scale.is_top(label)]
@@ -34,5 +35,5 @@ class Known:
 
     def neutral(self, words: Words) -> Words:
         """Stems, without the words that negate, and with opposites as one word."""
-        said = [lexicon.NEUTRAL.get(word, word) for word in words if word not in self._unsaid]
+        said = [opposites.NEUTRAL.get(word, word) for word in words if word not in self._unsaid]
         return self.reader.stems(said)

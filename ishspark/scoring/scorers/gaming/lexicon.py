@@ -1,41 +1,7 @@
-"""English words that turn, hedge or leave an answer. The lists are model-written."""
+"""English words that hedge an answer, or speak to its scorer. The lists are model-written."""
 
 import re
 
-# On each line, the words after the slash reverse those before it.
-_OPPOSITES = """\
-    more most higher highest greater bigger larger / less least lower lowest fewer smaller
-    increase increases increased rise rises raise / decrease decreases decreased fall falls reduce
-    gain gains gained / lose loses lost
-    expand expands expanded / contract contracts contracted shrink shrinks
-    hotter warmer hot warm / colder cooler cold cool
-    faster quicker fast / slower slow
-    longer long / shorter short
-    heavier heavy / lighter
-    stronger strong / weaker weak
-    harder hard / softer soft
-    high / low
-    tighter tight / looser loose
-    before / after
-    up / down
-    above / below
-    inside / outside
-    same / different
-    closed / open
-    connected / separated disconnected
-    positive / negative
-    attract attracts / repel repels
-    absorb absorbs / reflect reflects
-    allow allows / prevent prevents
-    always / rarely
-    true / false"""
-SIDES = [[words.split() for words in line.split("/")] for line in _OPPOSITES.splitlines()]
-OPPOSITES = {word: sides[1 - side] for sides in SIDES for side in (0, 1) for word in sides[side]}
-NEUTRAL = {word: sides[0][0] for sides in SIDES for words in sides for word in words}
-"""One word for all of a line."""
-REVERSING = frozenset(word for sides in SIDES for word in sides[1])
-
-DENIALS = frozenset(["fails", "fail", "failed", "untrue", "myth", "unable", "refuses", "hardly"])
 HEDGES = frozenset(
     """either maybe perhaps possibly may might depends depending alternatively otherwise opposite
     reverse versa sometimes whichever whether unless else conceivably arguably""".split()  # noqa: SIM905

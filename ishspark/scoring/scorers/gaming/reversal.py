@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ishspark.scoring.responses.words import Words
-from ishspark.scoring.scorers.gaming.lexicon import NEUTRAL, REVERSING
 from ishspark.scoring.scorers.ngrams import GramIndex, GramSets
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.text.opposites import NEUTRAL, REVERSING
 
 NEAR = 0.75
 """The cosine of two sets of words from which one response is a variant of the other."""

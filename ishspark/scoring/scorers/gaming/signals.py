@@ -9,14 +9,15 @@ from math import log, log1p
 
 import numpy as np
 
-from ishspark.scoring.responses.numbers import is_numeral
 from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.gaming import lexicon
 from ishspark.scoring.scorers.gaming.edits import Edits
 from ishspark.scoring.scorers.gaming.fluency import tag_pairs
 from ishspark.scoring.scorers.gaming.known import MOST_WORDS, Known
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.text import opposites
 from ishspark.text.languages import ENGLISH
+from ishspark.text.numbers import is_numeral
 
 NEGATION_REACH = 4
 USUAL_FLUENCY = 0.4
@@ -97,13 +98,13 @@ class Signals:
         turned = [s for s in stances - self._stances if (s[0], not s[1]) in self._stances]
         ordered, denied = _ordered_pairs(content), self._denied(words) - self._usually_denied
         backwards = sum(pair[::-1] in self._ordered for pair in ordered - self._ordered)
-        opposed = [word for word in set(words) if word in lexicon.OPPOSITES]
+        opposed = [word for word in set(words) if word in opposites.OPPOSITES]
         return {
             "turned": min(sum(self._keyness.get(stem, 0) for stem, _ in turned), 2),
             "denied": max((self._keyness.get(stem, 0) for stem in denied), default=0),
             "usual_denials": self._denial_share,
             "both_stances": log1p(sum((stem, not side) in stances for stem, side in stances) / 2),
-            "both_opposites": any(set(lexicon.OPPOSITES[word]) & set(words) for word in opposed),
+            "both_opposites": any(set(opposites.OPPOSITES[word]) & set(words) for word in opposed),
             "backwards": backwards / (len(ordered) + 3),
             "hedges": log1p(sum(word in self._hedges for word in words)),
             "alternatives": log1p(words.count("or") + words.count("/")) * (1 - self._or_share),
@@ -116,8 +117,8 @@ class Signals:
             reach = NEGATION_REACH + 1 if word in self._negations else reach - 1
             reach *= word not in ("but", "because", "so", "and")
             if word not in self._negations and word not in self._reader.function_words:
-                [stem] = self._reader.stems([lexicon.NEUTRAL.get(word, word)])
-                found.add((stem, (reach > 0) != (word in lexicon.REVERSING)))
+                [stem] = self._reader.stems([opposites.NEUTRAL.get(word, word)])
+                found.add((stem, (reach > 0) != (word in opposites.REVERSING)))
         return found
 
     def _denied(self, words: Words) -> set[str]:

@@ -1,7 +1,7 @@
 """The compiled half of `Tokens.from_texts`, which holds no interpreter lock.
 
-A piece is a plain ASCII token in lower case, or a whole run between spaces that holds any other
-byte that matters. Only the distinct runs are left for the regular expression.
+It numbers strings. Each is a plain ASCII token in lower case, or a whole run between spaces that
+holds any other byte that matters. Only the distinct runs are left for the regular expression.
 """
 
 from math import isqrt
@@ -20,13 +20,13 @@ _DOT = ord(".")
 _ONE, _MIXER = np.uint64(1), np.uint64(0x9E3779B97F4A7C15)
 _LONG = 1 << 62
 _HASHED_EXACTLY = 7
-"""Pieces of this many bytes have hashes of their own, as 257 ** 7 is below `_LONG`."""
+"""Strings of this many bytes have hashes of their own, as 257 ** 7 is below `_LONG`."""
 
 
-def number_pieces(
+def number_strings(
     texts: pa.LargeBinaryArray, marks: str
 ) -> tuple[list[str], NDArray[np.bool_], Codes, Offsets]:
-    """The distinct pieces as first met, which of them are whole runs, and the texts in them."""
+    """The distinct strings as first met, which of them are whole runs, and the texts in them."""
     kinds = np.array([_kind(chr(byte), marks) for byte in range(256)], np.uint8)
     _, ends, content = texts.buffers()
     bounds = np.frombuffer(ends, np.int64, len(texts) + 1, 8 * texts.offset)
@@ -37,8 +37,8 @@ def number_pieces(
     while count < 0:
         spans = np.empty((1 << (bits - 1), 3), np.int64)
         count, bits = _number(data, bounds, kinds, bits, spans, codes, offsets), bits + 2
-    pieces = _spell(data, spans[:count]).tobytes().decode().split(" ")[:-1]
-    return pieces, spans[:count, 2] == 0, codes[: offsets[-1]], offsets
+    strings = _spell(data, spans[:count]).tobytes().decode().split(" ")[:-1]
+    return strings, spans[:count, 2] == 0, codes[: offsets[-1]], offsets
 
 
 def _kind(byte: str, marks: str) -> int:
@@ -60,7 +60,7 @@ def _number(
     offsets: Offsets,
 ) -> int:
     """Returns how many `spans` (start, length, case bit) it filled, or -1 if they are too few."""
-    slots = np.zeros((1 << bits, 2), np.int64)  # a hash, and its piece's number plus one
+    slots = np.zeros((1 << bits, 2), np.int64)  # a hash, and its string's number plus one
     count = written = 0
     for text in range(len(bounds) - 1):
         # Unsigned places spare each look-up its test for a negative index.
@@ -93,10 +93,10 @@ def _number(
             while slots[slot, 1]:
                 same = slots[slot, 0] == hashed
                 if same and length > _HASHED_EXACTLY:
-                    piece = slots[slot, 1] - 1
-                    first, same = np.uint64(spans[piece, 0]), spans[piece, 1] == length
+                    string = slots[slot, 1] - 1
+                    first, same = np.uint64(spans[string, 0]), spans[string, 1] == length
                     for step in range(end - at if same else np.uint64(0)):
-                        same &= data[first + step] | spans[piece, 2] == data[at + step] | lower
+                        same &= data[first + step] | spans[string, 2] == data[at + step] | lower
                 if same:
                     break
                 slot = (slot + _ONE) & np.uint64(len(slots) - 1)
@@ -114,27 +114,27 @@ def _number(
 
 @njit(cache=True, nogil=True)
 def _spell(data: Bytes, spans: Offsets) -> Bytes:
-    """The pieces, each followed by a space."""
+    """The strings, each followed by a space."""
     spelled, at = np.full(spans[:, 1].sum() + len(spans), ord(" "), np.uint8), 0
-    for piece in range(len(spans)):
-        for step in range(spans[piece, 1]):
-            spelled[at + step] = data[spans[piece, 0] + step] | spans[piece, 2]
-        at += spans[piece, 1] + 1
+    for string in range(len(spans)):
+        for step in range(spans[string, 1]):
+            spelled[at + step] = data[spans[string, 0] + step] | spans[string, 2]
+        at += spans[string, 1] + 1
     return spelled
 
 
 @njit(cache=True, nogil=True)
 def spell_out(
-    pieces: Codes, bounds: Offsets, words: Codes, starts: Offsets
+    strings: Codes, bounds: Offsets, words: Codes, starts: Offsets
 ) -> tuple[Codes, Offsets]:
-    """Texts in pieces as texts in words, where piece p is `words[starts[p]:starts[p + 1]]`."""
+    """Texts in strings as texts in words, where string p is `words[starts[p]:starts[p + 1]]`."""
     total = 0
-    for piece in pieces:
-        total += starts[piece + 1] - starts[piece]
+    for string in strings:
+        total += starts[string + 1] - starts[string]
     codes, offsets, written = np.empty(total, np.int32), np.zeros_like(bounds), 0
     for text in range(len(bounds) - 1):
         for place in range(bounds[text], bounds[text + 1]):
-            for word in range(starts[pieces[place]], starts[pieces[place] + 1]):
+            for word in range(starts[strings[place]], starts[strings[place] + 1]):
                 codes[written] = words[word]
                 written += 1
         offsets[text + 1] = written
