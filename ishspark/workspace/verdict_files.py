@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from ishspark.decisions.dates import read_dates
 from ishspark.enemies import verdict_files as pair_files
 from ishspark.errors import InputError, Problem
 from ishspark.formats.columns import Column, TableSpec, fold
@@ -17,7 +18,6 @@ from ishspark.job.job import Job
 from ishspark.leaks.verdicts import LEAK, MEANINGS
 from ishspark.workspace import decisions, items, recording
 from ishspark.workspace.analysis import Analysis
-from ishspark.workspace.dates import read_dates
 from ishspark.workspace.decisions import Verdict
 from ishspark.workspace.store import AMONG, Store, current_user, listed, now
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import ishspark
-from ishspark.workspace.dates import read_dates
+from ishspark.decisions.dates import read_dates
 from tests.support.workspace import edited, pairs_of
 
 

@@ -1,0 +1,1 @@
+"""What people have decided, and which of their decisions is in force."""
