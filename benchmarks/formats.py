@@ -26,16 +26,16 @@ from ishspark.formats.source import ReadOptions, load
 COMMAND = """
 import json, re, sys, time
 from ishspark.cli.app import run
-import ishspark.job.job as job
+import ishspark.job.reader as reader
 
-def timed(*arguments, read=job.open_items):
+def timed(*arguments, read=reader.open_items):
     started = time.perf_counter()
     try:
         return read(*arguments)
     finally:
         figures["read"] = time.perf_counter() - started
 
-figures, job.open_items = {}, timed
+figures, reader.open_items = {}, timed
 figures["status"] = run(sys.argv[1:])
 figures["gb"] = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 2**20
 print(json.dumps(figures))

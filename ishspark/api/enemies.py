@@ -39,11 +39,11 @@ def find_enemies(
     sources = [_source(side) for side in (items, against) if side is not None]
     language = language or (space.settings.language if space else "")
     with Job("enemies", wanted=["enemies"], language=language) as job:
-        terms = job.glossary(None if glossary is None else str(glossary))
-        pipeline.run(job, sources, settings, space, glossary=terms)
-        for warning in job.record.warnings:
+        terms = job.reader.glossary(None if glossary is None else str(glossary))
+        pipeline.run(job, list(map(job.reader.accept, sources)), settings, space, glossary=terms)
+        for warning in job.result.warnings:
             warnings.warn(warning, stacklevel=2)
-        return job.result("enemies").to_pandas()
+        return job.writer.read("enemies").to_pandas()
 
 
 def _source(given: pd.DataFrame | Iterable[str]) -> Source:

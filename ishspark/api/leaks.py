@@ -45,6 +45,8 @@ def find_leaks(
     sources = [Collected(str(name), None, [Document(text, line=1)]) for name, text in named.items()]
     with Job("leaks", language=language or (space.settings.language if space else "")) as job:
         terms = None if glossary is None else Glossary.of(glossary)
-        write_findings(job, scan(job, job.shards(bank), [sources], settings, space, terms))
-        rows = job.result("leads" if leads else "leaks")
+        write_findings(
+            job, scan(job, job.reader.accept(bank).shards, [sources], settings, space, terms)
+        )
+        rows = job.writer.read("leads" if leads else "leaks")
     return rows.select([*rows.column_names[:10], *_ADDED]).to_pandas()

@@ -26,7 +26,7 @@ def generate_items(
     settings = GenerateSettings(sample=sample, seed=seed, max_combinations=5_000_000)
     with Job("generate") as job:
         generate(job, read_models([os.fspath(path) for path in paths])[0], settings)
-        return job.result("items").drop_columns("order").to_pandas()
+        return job.writer.read("items").drop_columns("order").to_pandas()
 
 
 def audit_items(
@@ -46,5 +46,7 @@ def audit_items(
     if 0 < read["model"].null_count < len(read):
         raise InputError("an audit needs a model for each item, or for none")
     with Job("audit", wanted=["models"], language=language) as job:
-        audit(job, Source.of(read), AuditSettings(sample=sample, seed=seed), space)
-        return job.result("models").to_pandas()
+        audit(
+            job, job.reader.accept(Source.of(read)), AuditSettings(sample=sample, seed=seed), space
+        )
+        return job.writer.read("models").to_pandas()

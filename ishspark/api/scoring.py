@@ -27,5 +27,5 @@ def score_responses(
     rows = pa.Table.from_pandas(responses, preserve_index=False)
     with Job("score", wanted=["scores"]) as job:
         score.run(job, rows, None, os.fspath(model), settings)
-        scores = job.result("scores").sort_by("position").drop_columns("position")
+        scores = job.writer.read("scores").sort_by("position").drop_columns("position")
     return scores.to_pandas().set_axis(responses.index)

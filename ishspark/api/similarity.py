@@ -80,7 +80,7 @@ def similar_pairs(
         bank = pairs.encode(job, [from_table(job.engine, half) for half in halves], space)
         rows = search(job, bank, selection)
         job.write_table("pairs", rows, PAIR_SCHEMA, sort=["id_a", "id_b"], threads=True)
-        found = job.result("pairs").to_pandas()
+        found = job.writer.read("pairs").to_pandas()
     return found.assign(**{end: every.index[found[end].astype(int)] for end in ("id_a", "id_b")})
 
 

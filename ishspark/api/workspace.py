@@ -78,9 +78,9 @@ class Workspace:
                 SyncSettings(), search, terms, dry_run, allow_retirements, refresh
             )
             if isinstance(bank, pd.DataFrame):
-                source = Source.of(items_from_table(_table(bank)))
+                source = job.reader.accept(Source.of(items_from_table(_table(bank))))
             else:
-                source = job.open_items(_paths(bank))
+                source = job.reader.open_items(_paths(bank))
             sync.run(job, source, self.folder, request)
             return _results(job, "changes")[0]
 
@@ -167,9 +167,9 @@ class Workspace:
 
 
 def _results(job: Job, *tables: str) -> list[pd.DataFrame]:
-    for warning in [*job.record.warnings, *map(str, job.rejected)]:
+    for warning in [*job.result.warnings, *map(str, job.result.rejected)]:
         warnings.warn(warning, stacklevel=3)
-    return [job.result(table).to_pandas() for table in tables]
+    return [job.writer.read(table).to_pandas() for table in tables]
 
 
 def _table(frame: pd.DataFrame) -> pa.Table:

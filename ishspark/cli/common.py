@@ -76,10 +76,10 @@ def job_command(
             except KeyboardInterrupt:
                 print("Interrupted. Nothing was written", file=sys.stderr)
                 raise
-            print(*job.record.summary, _whereabouts(job.name, job.out), sep="\n")
-            for reason in job.record.failed_gates:
+            print(*job.result.summary, _whereabouts(job.name, job.out), sep="\n")
+            for reason in job.result.failed_gates:
                 print(f"Failed: {reason}", file=sys.stderr)
-            if job.record.failed_gates:
+            if job.result.failed_gates:
                 raise typer.Exit(GATE_FAILED)
 
         parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in own + shared]

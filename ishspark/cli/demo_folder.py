@@ -20,11 +20,11 @@ def prepare(job: Job) -> str:
     if not filesystem.is_local(str(job.out)):
         raise InputError("the demo needs a local folder for --out")
     _ = job.engine
-    filesystem.delete(job.folder)
+    filesystem.delete(job.writer.folder)
     with resources.as_file(resources.files("ishspark.examples")) as examples:
         code = shutil.ignore_patterns("*.py", "__pycache__")
-        shutil.copytree(examples, filesystem.join(job.folder, "examples"), ignore=code)
-    return job.folder
+        shutil.copytree(examples, filesystem.join(job.writer.folder, "examples"), ignore=code)
+    return job.writer.folder
 
 
 def stop(step: str, status: int) -> NoReturn:

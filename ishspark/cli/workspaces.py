@@ -46,7 +46,7 @@ def list_enemies(
     with open_store(job, folder) as store:
         kept = Search.kept(store)
         wanted = kept.changed(job, flags, read_glossary(job, glossary))
-        job.record.settings |= wanted.settings.model_dump(mode="json")
+        job.result.settings |= wanted.settings.model_dump(mode="json")
         job.default_language(wanted.space.language)
         if verdicts:
             verdict_files.import_files(job, store, verdicts)

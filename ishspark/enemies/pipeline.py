@@ -21,8 +21,8 @@ from ishspark.enemies.settings import EnemySettings
 from ishspark.enemies.verdict_files import ENEMY, verdict_table
 from ishspark.enemies.verdicts import Verdict
 from ishspark.engine.shards import Shards
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.models.encoder import Encoder
 from ishspark.similarity import spaces
 from ishspark.similarity.pair_items import ITEM_TABLES, with_items
@@ -37,7 +37,7 @@ HISTOGRAM_BINS = 20
 
 def run(
     job: Job,
-    sources: Sequence[Source],
+    sources: Sequence[Input],
     settings: EnemySettings,
     space: Space | None = None,
     verdicts: Sequence[Verdict] | None = None,
@@ -46,7 +46,7 @@ def run(
 ) -> None:
     """`sources` are the bank and, if there is one, the bank that it is checked against."""
     encoder = Encoder.load(settings.encoder) if settings.encoder else None
-    sides = list(map(job.shards, sources))
+    sides = [each.shards for each in sources]
     with job.timed("catalog"):
         catalog = Catalog.of(job.engine, sides, settings.within)
     if catalog.ungrouped:
@@ -65,11 +65,13 @@ def run(
     if found.crowded:
         job.warn(settings.explain_crowding(found.crowded))
 
-    for name, source in zip(ITEM_TABLES, sources if job.wants("items") else [], strict=False):
+    for name, source in zip(
+        ITEM_TABLES, sources if job.writer.wants("items") else [], strict=False
+    ):
         job.write_table(name, source, csv=False)
     lister = Lister(analyzer, found.blocks.lexicon, space, found.decisions.reopened)
     _write_list(job, lister, catalog, found.listed, settings)
-    if not job.wants("exclusions"):
+    if not job.writer.wants("exclusions"):
         return
     tables.write_groups(job, catalog, found)
     tables.write_exports(job, catalog, found)
@@ -127,7 +129,7 @@ def _write_conflicts(
 def _summarize(
     job: Job, catalog: Catalog, found: Findings, settings: EnemySettings, exhaustive: bool
 ) -> None:
-    listed, split, tables = found.listed, catalog.split, job.record.tables
+    listed, split, tables = found.listed, catalog.split, job.result.tables
     sizes = [len(catalog)] if split is None else [split, len(catalog) - split]
     counts = np.bincount(listed["kind"], minlength=len(Kind)).tolist()
     kinds = {kind.name: counts[kind] for kind in Kind}
@@ -160,7 +162,7 @@ def _summarize(
         )
     job.say(
         f"For assembly: {tables['exclusions']:,} pairs in {tables['cliques']:,} cliques. "
-        f"Groups of copies: {tables['groups']:,}. Families: {job.record.counts['families']:,}"
+        f"Groups of copies: {tables['groups']:,}. Families: {job.result.counts['families']:,}"
     )
     if settings.encoder and found.embedded < len(catalog):
         job.say(f"The encoder saw {found.embedded:,} items: those with a likely partner")

@@ -11,6 +11,7 @@ from ishspark.storage.filesystem import File
 
 PLACE_FIELDS = [pa.field("_file", pa.string()), pa.field("_row", pa.int64())]
 """The last columns of every part: where a row came from, for messages. Never saved."""
+PLACE = [place.name for place in PLACE_FIELDS]
 
 
 @dataclass(frozen=True)

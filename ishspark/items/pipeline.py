@@ -21,7 +21,7 @@ _KINDS = {
 
 def run(job: Job, bank: Sequence[str], format: str | None) -> None:
     check_format(job, format)
-    source = job.open_items(bank)
+    source = job.reader.open_items(bank)
     count = job.write_table("items", source)
     job.count(items=count)
     job.say(f"Items: {count:,}, from {len(source.files):,} file(s)")
@@ -44,9 +44,11 @@ def export(job: Job, format: str | None) -> None:
     """Write the job's saved `items` table in a format too, if one is wanted."""
     if format is None:
         return
-    check_export(format, job.record.tables["items"])
+    check_export(format, job.result.tables["items"])
     with job.timed("export"):
-        losses = export_items(saved_tables.read(job.table("items")), format, job.folder)
+        losses = export_items(
+            saved_tables.read(job.writer.table("items")), format, job.writer.folder
+        )
     for cause, ids in losses.items():
         job.warn(f"{len(ids):,} exported item(s) {cause}; the first is {ids[0]}")
     if losses:
@@ -58,7 +60,9 @@ def export(job: Job, format: str | None) -> None:
 
 def _count_kinds(job: Job) -> dict[str, int]:
     kinds: Counter[str] = Counter(dict.fromkeys(_KINDS, 0))
-    for rows in saved_tables.scan(job.table("items"), ["options", "key", "passage", "media"]):
+    for rows in saved_tables.scan(
+        job.writer.table("items"), ["options", "key", "passage", "media"]
+    ):
         for name in ("options", "media"):
             kinds[f"with_{name}"] += int((counts(rows[name]) > 0).sum())
         for name in ("key", "passage"):

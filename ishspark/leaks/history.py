@@ -32,7 +32,7 @@ class History:
     def read(cls, job: Job, folder: str) -> "History":
         if (kind := read_manifest(folder)["job"]) != "leaks":
             raise InputError(f"--previous {folder}: is a result of {kind}, not of leaks")
-        job.depend_on(
+        job.reader.depend_on(
             filesystem.list_files(filesystem.join(folder, filesystem.MANIFEST)), "previous"
         )
         if not saved_tables.part_files(saved_tables.table_in(folder, "leaks")):

@@ -68,11 +68,11 @@ def run(
     glossary: Glossary | None = None,
     verdict_files: Sequence[str] = (),
 ) -> None:
-    source, space = job.open_items(bank), spaces.load(job, space_folder)
+    source, space = job.reader.open_items(bank), spaces.load(job, space_folder)
     tasks = tasks_of(job, list_sources(job, sources, source.files), settings)
     history = History.read(job, previous) if previous else None
     verdicts = Verdicts.read(job, verdict_files) if verdict_files else None
-    items = job.shards(source)
+    items = source.shards
     write(job, items, scan(job, items, tasks, settings, space, glossary, verdicts), history)
 
 
@@ -87,7 +87,7 @@ def list_sources(
     if own and len(own) < len(files):
         job.note(f"{len(own):,} file(s) among the sources are the bank itself, and are not scanned")
         files = [file for file in files if file.uri not in own]
-    job.depend_on(files, "source")
+    job.reader.depend_on(files, "source")
     here = filesystem.join(filesystem.absolute(os.curdir), "")
     return [(file, file.uri.removeprefix(here)) for file in files]
 
@@ -97,7 +97,7 @@ def tasks_of(job: Job, files: Sequence[Named], settings: LeakSettings) -> list[F
         is_picture = named[1].lower().endswith(_PICTURES)
         return max(named[0].size, is_picture * TASK_BYTES // TASK_PICTURES)
 
-    extractor = Extractor(settings.max_file_mb << 20, job.read_options.encoding, job.language)
+    extractor = Extractor(settings.max_file_mb << 20, job.reader.options.encoding, job.language)
     batches = constrained_batches(files, TASK_BYTES, TASK_FILES, cost, strict=False)
     return [Files(extractor, batch) for batch in batches]
 
@@ -129,7 +129,7 @@ def scan(
     )
     job.checkpoint("extract", extract, READ_SCHEMA, "Reading sources")
     read = saved_tables.read(job.scratch("extract"))
-    if job.read_options.strict:
+    if job.reader.options.strict:
         summary.refuse_unread(read)
     space = space or spaces.analyze(job, [items], None).space
     with job.timed("index"):

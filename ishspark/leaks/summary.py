@@ -22,10 +22,10 @@ SHOWN = 5
 
 def write(job: Job, bank: Shards[pa.Table], read: pa.Table, history: History | None) -> None:
     with job.timed("roll_up"):
-        worst, tally = rollups.roll_up(saved_tables.scan(job.table("leaks")))
+        worst, tally = rollups.roll_up(saved_tables.scan(job.writer.table("leaks")))
     led = [
         rows["id"].combine_chunks().unique()
-        for rows in saved_tables.scan(job.table("leads"), ["id"])
+        for rows in saved_tables.scan(job.writer.table("leads"), ["id"])
     ]
     leaked = _among(job, bank, worst["id"].combine_chunks())
     likely = _among(job, bank, pa.concat_arrays(led))
@@ -48,7 +48,7 @@ def write(job: Job, bank: Shards[pa.Table], read: pa.Table, history: History | N
     job.write_table("skipped", skipped, sort=["source", "page", "row", "url"], labels=LABELS)
     _tell_sources(job, sources, skipped)
     _tell_leaks(job, tally, sizes.total(), saved_tables.sort(retire, order), history)
-    job.count(leads=(leads := job.record.tables["leads"]))
+    job.count(leads=(leads := job.result.tables["leads"]))
     if leads:
         job.say(
             f"Leads: {leads:,}, for {len(likely):,} item(s). They are likely items for posts that "
@@ -118,7 +118,7 @@ def _tell_leaks(
         )
         shares = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
         job.say(f"Leaks: {leaks:,} ({shares})")
-    elif not job.record.counts["characters"]:
+    elif not job.result.counts["characters"]:
         job.say("No source could be read, so nothing is known about leaks")
     else:
         job.say(f"None of the {items:,} items was found in the text that could be read")

@@ -42,8 +42,8 @@ class Verdicts:
     def read(cls, job: Job, files: Sequence[str]) -> "Verdicts":
         """A later row overrules an earlier one. One without a verdict is undecided."""
         rows, problems = {}, []
-        source = job.accept(open_table(files, VERDICT_SPEC, job.read_options), "verdicts")
-        for given in job.read(source).to_pylist():
+        source = job.reader.accept(open_table(files, VERDICT_SPEC, job.reader.options), "verdicts")
+        for given in source.read().to_pylist():
             row = {name: (given.get(name) or "").strip() for name in COLUMNS}
             if not row["verdict"]:
                 continue

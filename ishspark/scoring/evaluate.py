@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
 from ishspark.formats.columns import fold
-from ishspark.formats.source import Source, load
-from ishspark.job.job import PLACE, Job
+from ishspark.formats.source import PLACE
+from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.report.wording import counted
 from ishspark.scoring.evaluation.bootstrap import OVERALL, Bootstrap
 from ishspark.scoring.evaluation.review_plan import PLAN_COLUMNS, plan_review
@@ -37,14 +38,16 @@ _NAMES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "qwk": "QWK", "s
 
 
 def run(job: Job, inputs: Sequence[str], settings: EvaluateSettings) -> None:
-    source = job.accept(open_responses(inputs, SCORES, job.read_options, settings.ways), "scores")
-    job.read_options.check_columns()
+    source = job.reader.accept(
+        open_responses(inputs, SCORES, job.reader.options, settings.ways), "scores"
+    )
+    job.reader.options.check_columns()
     subgroups = find_subgroups(source, settings)
-    write_agreement(job, job.shards(source), subgroups, settings)
+    write_agreement(job, source.shards, subgroups, settings)
 
 
 def check_labels(
-    job: Job, responses: Source, subgroups: Sequence[str], settings: AgreementSettings
+    job: Job, responses: Input, subgroups: Sequence[str], settings: AgreementSettings
 ) -> None:
     """Refuse before training what would be refused only after it."""
 
@@ -89,7 +92,7 @@ def _write_plan(job: Job, tally: Tally, bootstrap: Bootstrap, metric: str, targe
         )
 
 
-def find_subgroups(source: Source, settings: AgreementSettings) -> list[str]:
+def find_subgroups(source: Input, settings: AgreementSettings) -> list[str]:
     """The columns asked for, or else the user's own that have a few short values."""
     plain = [field.name for field in source.schema if not pa.types.is_nested(field.type)]
     if settings.subgroups is not None:
@@ -99,7 +102,7 @@ def find_subgroups(source: Source, settings: AgreementSettings) -> list[str]:
                 f"--subgroup {unknown[0]}: no such column among {', '.join(known.values())}"
             )
         return list(dict.fromkeys(known[fold(name)] for name in settings.subgroups))
-    rows = source.read().table if source.is_loaded else load(source.parts[0]).table
+    rows = source.first_shard()
     found = []
     for name in plain:
         if name not in _NO_SUBGROUPS and not name.startswith("input_"):
@@ -150,7 +153,7 @@ def write_agreement(
         job.say(f"Left out for lack of a human or a predicted label: {counted(left_out, 'row')}")
     job.count(compared=count, left_out=left_out, numeric=numeric, flagged=flagged)
     if numeric:
-        write = partial(write_rsmeval, filesystem.join(job.folder, "rsmeval"), subgroups)
+        write = partial(write_rsmeval, filesystem.join(job.writer.folder, "rsmeval"), subgroups)
         with job.timed("rsmeval"):
             grouped = group_prompts(job.engine, rows.map(partial(compared, subgroups)), sizes)
             grouped.flat_map(by_prompt).map(write).collect(job.engine, "Writing for rsmeval")

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.report.wording import counted
 from ishspark.scoring.responses.intake import open_input, scales_of, some
 from ishspark.scoring.responses.labels import Scale
@@ -66,7 +66,7 @@ def run_features(
                 yield pa.table([*batch.select(_NAMING).columns, *values.T], schema=FEATURE_SCHEMA)
 
     rows, order = (
-        job.shards(source).map(compare).flat_map(in_one_piece),
+        source.shards.map(compare).flat_map(in_one_piece),
         ["prompt_id", "response_id"],
     )
     count = job.write_table("features", rows, FEATURE_SCHEMA, sort=order, labels=["label"])
@@ -99,7 +99,7 @@ def lexicon_for(
 
 def _distil(
     job: Job,
-    source: Source,
+    source: Input,
     survey: Survey,
     prompts: Mapping[str, Prompt],
     method: Method,
@@ -118,7 +118,7 @@ def _distil(
 
     sampling = Sampling(prompts, sizes, settings.max_top_scorers, settings.seed)
     with job.timed("distil"):
-        grouped = sampling.group(job.engine, job.shards(source).map(top_scorers))
+        grouped = sampling.group(job.engine, source.shards.map(top_scorers))
         lexicon = lexicon_for(job.engine, grouped, method)
         found = grouped.map(lambda g: (g[0].id, find_references(g[0], method, settings, lexicon)))
         return samples | dict(found.collect(job.engine, "Finding references"))

@@ -42,7 +42,7 @@ def run(
     folder = filesystem.absolute(folder)
     model = saved_model.load_model(folder)
     for name in saved_model.FILES:
-        job.depend_on(filesystem.list_files(filesystem.join(folder, name)), "model")
+        job.reader.depend_on(filesystem.list_files(filesystem.join(folder, name)), "model")
     if job.language not in (ENGLISH, model.language):
         raise InputError(f"--language {job.language}: the model was trained for {model.language}")
     spec = response_spec(labelled=False, to_score=True)
@@ -71,9 +71,9 @@ def run(
         return beside(scores if model.has_rubric else scores.drop_columns("criteria"), kept)
 
     if source.is_loaded:  # then a prompt's model is loaded for one shard or two, not for all
-        rows = shards.from_table(job.engine, source.read().table.sort_by("prompt_id"))
+        rows = shards.from_table(job.engine, source.read().sort_by("prompt_id"))
     else:
-        rows = job.shards(source)
+        rows = source.shards
     scores = rows.flat_map(lambda part: in_one_piece(map(score_prompt, by_prompt(part))))
     if is_in_memory:
         job.write_table("scores", scores, schema)
@@ -124,7 +124,7 @@ def _write_prompts(job: Job, model: Model, prompts: Mapping[str, Prompt]) -> Non
 
 
 def _tell_review(job: Job, count: int) -> None:
-    marks = shards.from_saved(job.table("scores"), ["review_reason"])
+    marks = shards.from_saved(job.writer.table("scores"), ["review_reason"])
     counts = marks.map(lambda rows: count_by(rows[0].drop_null())).total(job.engine, "Counting")
     reasons = Counter({reason: number for (reason,), number in sorted(counts.items())})
     listed = ", ".join(f"{reason} {number:,}" for reason, number in reasons.most_common())
@@ -136,7 +136,7 @@ def _tell_review(job: Job, count: int) -> None:
 def _write_drift(job: Job, model: Model) -> None:
     profiles: dict[str, drift.Profile] = {}
     with job.timed("summarise"):
-        saved = shards.from_saved(job.table("scores"), ["prompt_id", *drift.PROFILED])
+        saved = shards.from_saved(job.writer.table("scores"), ["prompt_id", *drift.PROFILED])
         parts = saved.flat_map(by_prompt).map(lambda own: (own[0], drift.Profile.of(own[1])))
         for name, part in parts.collect(job.engine, "Looking for drift"):
             profiles[name] = profiles[name] + part if name in profiles else part

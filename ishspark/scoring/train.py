@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from ishspark.engine import shards
 from ishspark.errors import InputError
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.models.encoder import Encoder
 from ishspark.models.entailment import Entailment
 from ishspark.report.wording import counted
@@ -41,7 +41,7 @@ FEW_RESPONSES = 20
 class Material(NamedTuple):
     """What there is to learn from."""
 
-    source: Source
+    source: Input
     survey: Survey
     prompts: Mapping[str, Prompt]
     scale: Scale
@@ -79,10 +79,10 @@ def run(
     )
     outcome = _train(job, given, model, method, settings) if is_trained else None
     model = outcome.model if outcome else model
-    saved_model.save_model(model, job.folder)
+    saved_model.save_model(model, job.writer.folder)
     untrained = [Fitted.untrained(prompts[name]) for name in prompts if not model.prompts[name]]
     for fitted in untrained:
-        saved_model.save_prompt(fitted, job.folder)
+        saved_model.save_prompt(fitted, job.writer.folder)
     if rubric_file:
         job.write_table("rubric", rubrics.rubric_table(prompts))
         _tell_rubric(job, given)
@@ -192,7 +192,7 @@ def _train(
         return rows.filter(pc.field("prompt_id").isin(list(sizes)) & pc.field("label").is_valid())
 
     sampling = Sampling(given.prompts, sizes, settings.max_responses, settings.seed)
-    grouped = sampling.group(job.engine, job.shards(source).map(prepare))
+    grouped = sampling.group(job.engine, source.shards.map(prepare))
     lexicon = lexicon_for(job.engine, grouped, settings.references)
     columns = prepare(source.schema.empty_table()).schema
 
@@ -200,7 +200,10 @@ def _train(
         stages = Stages(settings, sampling, folder, job.scratch(f"{name}_evidence"))
         return train_prompts(job, name, stages, way, lexicon, grouped, columns, model)
 
-    outcome, schema = trained("rounds", job.folder, method), scores_schema(ours, source, names)
+    outcome, schema = (
+        trained("rounds", job.writer.folder, method),
+        scores_schema(ours, source, names),
+    )
     count = job.write_table(
         "scores",
         outcome.scores,
@@ -213,7 +216,9 @@ def _train(
         f"to {counted(len(sizes), 'prompt')}"
     )
     job.say(f"In {settings.folds}-fold cross-validation:")
-    evaluate.write_agreement(job, shards.from_saved(job.table("scores")), subgroups, settings)
+    evaluate.write_agreement(
+        job, shards.from_saved(job.writer.table("scores")), subgroups, settings
+    )
     if not settings.keep_responses:
         whole = trained("whole", job.scratch("whole_model"), replace(method, keep_responses=True))
         figure = evaluate.main_figure(job, whole.scores)

@@ -12,7 +12,7 @@ ITEM_TABLES = ["items", "against_items"]
 
 def with_items(job: Job, pairs: pa.Table) -> pa.Table:
     """Beside each pair, both stems, and then both items' topics and the user's own columns."""
-    saved = [name for name in ITEM_TABLES if name in job.record.tables]
+    saved = [name for name in ITEM_TABLES if name in job.result.tables]
     if not saved:
         return pairs
     beside: dict[str, dict[str, pa.ChunkedArray]] = {"stem": {}}
@@ -21,7 +21,8 @@ def with_items(job: Job, pairs: pa.Table) -> pa.Table:
     for name in saved:
         ids = [pairs[f"id_{end}"] for end in named if named[end] == name]
         read[name] = _shown(
-            job.table(name), pa.chunked_array([c for each in ids for c in each.chunks], pa.string())
+            job.writer.table(name),
+            pa.chunked_array([c for each in ids for c in each.chunks], pa.string()),
         )
     for end, name in named.items():
         items = read[name]

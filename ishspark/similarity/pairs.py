@@ -35,10 +35,12 @@ def run(
         encoded = vectors.read_sides(job, sides, space, key_file)
     else:
         roles = ["bank", "against"]
-        sources = [job.open_items(side, role) for side, role in zip(sides, roles, strict=False)]
+        sources = [
+            job.reader.open_items(side, role) for side, role in zip(sides, roles, strict=False)
+        ]
         if all(source.is_loaded for source in sources):
-            check_size(Scope.of([len(source.read().table) for source in sources]), selection)
-        encoded = encode(job, list(map(job.shards, sources)), space)
+            check_size(Scope.of([len(source.read()) for source in sources]), selection)
+        encoded = encode(job, [each.shards for each in sources], space)
         for name, source in zip(ITEM_TABLES, sources, strict=False):
             job.write_table(name, source, csv=False)
     _announce_size(job, encoded, selection)
@@ -104,7 +106,7 @@ def _summarize(
         job.say(f"No CSI for {without_csi:,} item(s): they hold only stop words")
     if count:
         job.say("Closest pairs:")
-    for pair in leading_rows(saved_tables.scan(job.table("pairs")), order, PAIRS_SHOWN)[0]:
+    for pair in leading_rows(saved_tables.scan(job.writer.table("pairs")), order, PAIRS_SHOWN)[0]:
         ish, csi = (
             "none " if pair[name] is None else f"{pair[name]:.3f}" for name in ("ish", "csi")
         )

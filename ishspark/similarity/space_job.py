@@ -10,8 +10,10 @@ from ishspark.similarity import spaces
 
 
 def run(job: Job, corpus: Sequence[str]) -> None:
-    sources = [job.accept(source, "corpus") for source in open_corpus(corpus, job.read_options)]
-    space = spaces.of_texts(job, union(list(map(job.shards, sources))))
+    sources = [
+        job.reader.accept(source, "corpus") for source in open_corpus(corpus, job.reader.options)
+    ]
+    space = spaces.of_texts(job, union([each.shards for each in sources]))
     vocabulary = space.vocabulary
     if not space.cells.nnz:
         raise InputError(

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards
-from ishspark.formats.source import Source
 from ishspark.job import segments
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.job.segments import Stored
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.neighbours import count_cooccurrence
@@ -61,7 +61,9 @@ def load(job: Job, folder: str | None) -> Space | None:
     space = saved_space.load_space(folder).adjusted(settings(job))
     job.language = space.settings.language
     places = [filesystem.join(folder, name) for name in saved_space.FILES]
-    job.depend_on([file for place in places for file in filesystem.list_files(place)], "space")
+    job.reader.depend_on(
+        [file for place in places for file in filesystem.list_files(place)], "space"
+    )
     describe(job, space, folder)
     return space
 
@@ -72,15 +74,15 @@ def build(job: Job, corpus: Tokens | Shards[Tokens], words: TermStatistics | Non
     Shards are read twice, so keep them. `words` are their statistics, if these are known.
     """
     with job.timed("space"):
-        if saved_space.has_space(job.folder):  # left by an interrupted run
-            space = saved_space.load_space(job.folder)
+        if saved_space.has_space(job.writer.folder):  # left by an interrupted run
+            space = saved_space.load_space(job.writer.folder)
         elif isinstance(corpus, Tokens):
             space = Space.from_tokens(corpus, settings(job))
         else:
             space = _count(job, corpus, settings(job), words)
         # A space lists the bank's words, so `--no-text` keeps it only where it is the result.
         if job.out is not None and (not job.no_text or job.name == "space"):
-            saved_space.save_space(space, job.folder)
+            saved_space.save_space(space, job.writer.folder)
     describe(job, space, None)
     return space
 
@@ -123,15 +125,15 @@ def analyze(job: Job, sides: Sequence[Shards[pa.Table]], space: Space | None) ->
         words = _count_words(job, corpus)
     if space is None:
         space = build(job, corpus, words)
-    elif job.record.space is None:
+    elif job.result.space is None:
         describe(job, space, None)
     tell_coverage(job, space, space.vocabulary.coverage(words))
     return AnalyzedBank(split, words, space)
 
 
-def tokenize(job: Job, sources: Sequence[Source], space: Space | None) -> TokenizedBank:
+def tokenize(job: Job, sources: Sequence[Input], space: Space | None) -> TokenizedBank:
     """The items of all sources in this process, one source after another."""
-    bank = analyze(job, list(map(job.shards, sources)), space)
+    bank = analyze(job, [each.shards for each in sources], space)
     loaded = [segment.place.load() for side in bank.sides for segment in side]
     sizes = [sum(segment.items for segment in side) for side in bank.sides]
     rows = pa.table(
@@ -146,7 +148,7 @@ def tokenize(job: Job, sources: Sequence[Source], space: Space | None) -> Tokeni
 
 
 def describe(job: Job, space: Space, folder: str | None) -> None:
-    job.record.space = {
+    job.result.space = {
         "source": folder,
         "fingerprint": space.fingerprint,
         "texts": space.vocabulary.texts,
@@ -158,9 +160,9 @@ def describe(job: Job, space: Space, folder: str | None) -> None:
 
 def tell_coverage(job: Job, space: Space, coverage: float) -> None:
     """Every job that uses a space says how much of the bank it knows."""
-    assert job.record.space is not None
-    source = job.record.space["source"]
-    job.record.space["coverage"] = coverage
+    assert job.result.space is not None
+    source = job.result.space["source"]
+    job.result.space["coverage"] = coverage
     job.say(
         f"Space: {source or 'built from these items'} ({len(space.vocabulary.words):,} words, "
         f"{space.dimensions:,} dimensions); it covers {coverage:.1%} of the bank's words"

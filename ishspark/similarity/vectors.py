@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from ishspark.engine.shards import Shards, from_parcels, from_saved, repeated, union
 from ishspark.errors import InputError
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.job.segments import Stored
 from ishspark.similarity import spaces
 from ishspark.similarity.search.bank import unlisted
@@ -34,11 +34,11 @@ _MUST_AGREE = {
 
 def run(job: Job, bank: Sequence[str], space_folder: str, key_file: str) -> None:
     job.no_text = True
-    source, space = job.open_items(bank), spaces.load(job, space_folder)
-    assert space is not None and job.record.space is not None
+    source, space = job.reader.open_items(bank), spaces.load(job, space_folder)
+    assert space is not None and job.result.space is not None
     key = _read_key(job, key_file)
-    job.record.settings |= _recipe(space, key)
-    del job.record.space["settings"]  # they may list stop words
+    job.result.settings |= _recipe(space, key)
+    del job.result.space["settings"]  # they may list stop words
     count = job.write_table("vectors", _hide(job, source, space, key), VECTOR_SCHEMA, csv=False)
     job.say(f"Vectors of {count:,} items. Keep the key and the space apart from this folder")
 
@@ -60,10 +60,12 @@ def read_sides(
             raise InputError("to compare text with vectors, give their --space and --key-file")
         key = _read_key(job, key_file)
         recipes["the given --space and --key-file"] = _recipe(space, key)
-    job.record.settings["vectors"] = recipe = _one_recipe(recipes)
-    sources = [job.open_items(side) if side else None for side in texts]
+    job.result.settings["vectors"] = recipe = _one_recipe(recipes)
+    sources = [job.reader.open_items(side) if side else None for side in texts]
     saved = [[saved_tables.table_in(name, "vectors") for name in side] for side in folders]
-    job.depend_on(file for side in saved for name in side for file in filesystem.list_files(name))
+    job.reader.depend_on(
+        file for side in saved for name in side for file in filesystem.list_files(name)
+    )
     hidden = [
         union(
             [*map(from_saved, names), *([_hide(job, text, space, key)] if text and space else [])]
@@ -95,8 +97,8 @@ def _blocked(job: Job, sides: Sequence[Shards[pa.Table]], dimensions: int) -> Bl
     )
 
 
-def _hide(job: Job, source: Source, space: Space, key: bytes) -> Shards[pa.Table]:
-    [segments] = spaces.analyze(job, [job.shards(source)], space).sides
+def _hide(job: Job, source: Input, space: Space, key: bytes) -> Shards[pa.Table]:
+    [segments] = spaces.analyze(job, [source.shards], space).sides
     step = max(1, NUMBERS_A_TASK // max(1, space.dimensions))
 
     def hide(task: tuple[Stored, range]) -> Iterator[pa.Table]:
@@ -109,7 +111,7 @@ def _hide(job: Job, source: Source, space: Space, key: bytes) -> Shards[pa.Table
 
 
 def _read_key(job: Job, key_file: str) -> bytes:
-    job.protect(key_file)
+    job.reader.protect(key_file)
     key = filesystem.read_bytes(key_file).strip()
     if len(key) < SHORTEST_KEY:
         raise InputError(

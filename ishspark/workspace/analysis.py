@@ -163,7 +163,7 @@ class Analysis:
 
 
 def depend_on(job: Job, store: Store) -> None:
-    job.depend_on(filesystem.list_files(str(segments.folder(store, "bank") / BANK)), "bank")
+    job.reader.depend_on(filesystem.list_files(str(segments.folder(store, "bank") / BANK)), "bank")
 
 
 def describe_statistics(store: Store) -> str:

@@ -47,7 +47,7 @@ def run(job: Job, store: Store, settings: EnemySettings) -> None:
     with store.transaction(write=False):
         depend_on(job, store)
         pairs, decided = standing(store), decision_tables.tables(store)["verdicts"]
-        analysis = Analysis.current(job, store) if job.wants("exclusions") else None
+        analysis = Analysis.current(job, store) if job.writer.wants("exclusions") else None
         decision_tables.warn_of_lapses(job, store, "pair")
         synced, statistics = store.last_run("sync"), describe_statistics(store)
     # What people have decided holds whatever its score.
@@ -131,7 +131,7 @@ def _write_exports(job: Job, analysis: Analysis, pairs: Scored, confirmed: np.nd
 
 def _summarize(job: Job, items: int, listed: pa.Table, settings: EnemySettings, day: str) -> None:
     named, new = listed["kind"].to_pylist(), listed["new"].to_pylist().count(True)
-    kinds, written = {kind: named.count(kind) for kind in KINDS.to_pylist()}, job.record.tables
+    kinds, written = {kind: named.count(kind) for kind in KINDS.to_pylist()}, job.result.tables
     job.count(
         items=[items],
         enemies=len(listed),

@@ -32,8 +32,8 @@ class FormFile(NamedTuple):
 
 
 def read_form_files(job: Job, files: Sequence[str]) -> FormFile:
-    reader = _FormReader(job.read_options)
-    return FormFile(job.read(job.accept(reader.open(files), "forms")), reader.headers)
+    reader = _FormReader(job.reader.options)
+    return FormFile(job.reader.accept(reader.open(files), "forms").read(), reader.headers)
 
 
 def form_file_of(table: pa.Table) -> FormFile:

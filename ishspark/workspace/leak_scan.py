@@ -42,7 +42,7 @@ class Request:
 def run(job: Job, store: Store, request: Request) -> None:
     with store.sole_job():
         before, known = store.last_run("leaks"), leak_records.leaked_ids(store)
-        job.record.settings["after_run"] = before and before.number  # or a resumed run could err
+        job.result.settings["after_run"] = before and before.number  # or a resumed run could err
         if not request.paths and not before:
             raise InputError("give the collected files: --sources PATH...")
         bank = segments.bank(store)
@@ -62,7 +62,7 @@ def _scan(job: Job, store: Store, bank: pa.Table, request: Request) -> None:
     search = Search.kept(store)
     kept = store.fact("leak_settings", {})
     settings = LeakSettings(**overruled(kept, job.config.jobs.get("leaks", {}), request.flags))
-    job.record.settings |= settings.model_dump(mode="json")
+    job.result.settings |= settings.model_dump(mode="json")
     space = spaces.load(job, request.space_folder)
     job.default_language(search.space.language)
     glossary = search.changed(job, {}, request.glossary).glossary

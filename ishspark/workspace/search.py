@@ -68,4 +68,4 @@ def overruled(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_glossary(job: Job, uri: str | None) -> Glossary | None:
-    return Glossary(()) if uri and uri.casefold() == OFF else job.glossary(uri)
+    return Glossary(()) if uri and uri.casefold() == OFF else job.reader.glossary(uri)

@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from ishspark.errors import InputError
-from ishspark.formats.source import Source
-from ishspark.job.job import PLACE, Job
+from ishspark.formats.source import PLACE
+from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.text.glossary import Glossary
 from ishspark.version import __version__
 from ishspark.workspace import decision_tables, findings, recording, segments
@@ -43,10 +44,10 @@ class Request:
     refresh: bool = False
 
 
-def run(job: Job, source: Source, folder: Path, request: Request) -> None:
+def run(job: Job, source: Input, folder: Path, request: Request) -> None:
     check_apart(folder, job.out)
     check_vacant(folder)
-    export = job.read(source).drop_columns(PLACE).sort_by("id")
+    export = source.read().drop_columns(PLACE).sort_by("id")
     _ = job.engine  # whatever is wrong with the flags must show before anything is committed
     if not len(export):
         raise InputError("the export holds no item")
@@ -79,7 +80,7 @@ def _sync(job: Job, store: Store, export: pa.Table, request: Request) -> None:
     if doubt := _doubt(changes, request):
         raise InputError(f"{doubt}. Nothing was changed")
     search = Search.kept(store).changed(job, request.search, request.glossary).to_keep()
-    job.record.settings |= search.settings.model_dump(mode="json")
+    job.result.settings |= search.settings.model_dump(mode="json")
     job.default_language(search.space.language)
     _write_changes(job, changes)
 
@@ -194,10 +195,10 @@ def _write_changes(job: Job, changes: Changes) -> None:
             ids = [each.row.id for each in changes.changes if each.kind == kind][:IDS_SHOWN]
             meaning = f" ({count:,}: {_MEANINGS[kind]})" if kind in _MEANINGS else ""
             job.say(f"  {kind}{meaning}: {', '.join(ids)}" + ", …" * (count > IDS_SHOWN))
-    if counts["retired"] and job.rejected:
+    if counts["retired"] and job.result.rejected:
         job.warn(
-            f"{len(job.rejected):,} row(s) could not be used, so their items count as retired. "
-            "Mend them and sync again: the items come back with their history"
+            f"{len(job.result.rejected):,} row(s) could not be used, so their items count as "
+            "retired. Mend them and sync again: the items come back with their history"
         )
 
 

@@ -54,16 +54,16 @@ class _Entry(NamedTuple):
 
 
 def import_files(job: Job, store: Store, files: Sequence[str], who: str | None = None) -> None:
-    _import(job, store, open_table(files, SPEC, job.read_options), who)
+    _import(job, store, open_table(files, SPEC, job.reader.options), who)
 
 
 def import_table(job: Job, store: Store, table: pa.Table, who: str | None = None) -> None:
-    reader = TableReader(SPEC, job.read_options)
+    reader = TableReader(SPEC, job.reader.options)
     _import(job, store, reader.source(reader.load([Sheet.from_arrow(SPEC.name, table)]), []), who)
 
 
 def _import(job: Job, store: Store, source: Source, who: str | None) -> None:
-    counts = _record(job, store, job.read(job.accept(source, SPEC.name)), who or current_user())
+    counts = _record(job, store, job.reader.accept(source, SPEC.name).read(), who or current_user())
     job.count(imported=counts["added"], known=counts["known"])
     job.say(f"Imported: {counts['added']:,} verdict(s); {counts['known']:,} were known already")
 
@@ -78,7 +78,7 @@ def _record(job: Job, store: Store, table: pa.Table, who: str) -> Counter[str]:
     _refuse_clashes(entries)
     cause = "this verdict is on nothing that the workspace holds, and is not imported"
     lost = [entry.row for entry in entries if not entry.findings]
-    job.reject([Problem(row["_file"], row["_row"], cause) for row in lost])
+    job.reader.reject([Problem(row["_file"], row["_row"], cause) for row in lost])
     counts, at = Counter[str](added=0, known=0), now()
     with store.transaction():
         for entry in entries:

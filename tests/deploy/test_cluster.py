@@ -54,7 +54,7 @@ def test_a_scan_gives_the_tables_of_local_mode(cluster, cli, tmp_path):
     bank = write_bank(tmp_path / "bank.jsonl", random_items(6000))
     said = cluster.run("pairs", bank, "--master", "local[1]", "--out", tmp_path / "cluster")
     assert "--master is not used" in said
-    spark = json.loads((tmp_path / "cluster" / "manifest.json").read_text())["spark"]
+    spark = json.loads((tmp_path / "cluster" / "manifest.json").read_text())["engine"]
     assert (spark["master"], spark["cores"]) == (cluster.state["master"], 2)
     cli("pairs", bank, "--out", tmp_path / "local")
     assert len(read_pairs(tmp_path / "local")) >= 100

@@ -125,7 +125,7 @@ def test_an_input_is_never_overwritten_even_through_a_link(out, tmp_path):
     (tmp_path / "link").symlink_to(out)
     inputs = filesystem.list_files(str(tmp_path / "link" / "numbers.csv"))
     with pytest.raises(InputError, match="holds the input"):
-        write(out, 2, lambda job: job.depend_on(inputs), overwrite=True)
+        write(out, 2, lambda job: job.reader.depend_on(inputs), overwrite=True)
     assert written(out) == [1]
 
 
@@ -177,10 +177,10 @@ def test_a_rerun_skips_finished_tasks_unless_settings_changed(tmp_path, setting,
             yield pa.table({"n": [task * setting]})
 
         with Job("test", str(tmp_path / "out")) as job:
-            job.record.settings["setting"] = setting
+            job.result.settings["setting"] = setting
             job.write_table("numbers", Shards(work, range(3)), SCHEMA)
             if crash:
-                os.unlink(saved_tables.part_files(job.table("numbers"))[2])
+                os.unlink(saved_tables.part_files(job.writer.table("numbers"))[2])
                 raise RuntimeError
 
     with pytest.raises(RuntimeError):

@@ -26,8 +26,8 @@ def generate(source, **settings):
     models = parse_models(textwrap.dedent(source))
     with Job("generate") as job:
         pipeline.generate(job, models, GenerateSettings(**settings))
-        items = job.result("items").drop_columns("order")
-        return items.to_pylist(), job.result("models").to_pylist()[0]
+        items = job.writer.read("items").drop_columns("order")
+        return items.to_pylist(), job.writer.read("models").to_pylist()[0]
 
 
 def key_text(item):

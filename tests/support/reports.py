@@ -92,7 +92,7 @@ def rows_of(folder, table):
 def pairs_result(folder, stems, pairs):
     """What `pairs` would save for items with these stems, and pairs of (id_a, id_b, csi)."""
     with Job("pairs", str(folder), write_report=write_report) as job:
-        job.record.settings |= {"all": False}
+        job.result.settings |= {"all": False}
         items = [{"id": id, "stem": stem, "options": ["yes", "no"]} for id, stem in stems.items()]
         job.write_table("items", pa.Table.from_pylist(items), csv=False)
         rows = [{"id_a": a, "id_b": b, "csi": csi, "ish": 0.5} for a, b, csi in pairs]

@@ -75,7 +75,7 @@ def test_rows_that_share_a_term_merge_unless_it_is_an_abbreviation():
 
 def read(file):
     with Job("enemies") as job:
-        return job.glossary(str(file))
+        return job.reader.glossary(str(file))
 
 
 @pytest.mark.parametrize(

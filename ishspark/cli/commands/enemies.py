@@ -60,7 +60,7 @@ def enemies(
     from ishspark.similarity import spaces
 
     def read(files: list[str], spec: TableSpec) -> Any:
-        return job.read(job.accept(open_table(files, spec, job.read_options), spec.name))
+        return job.reader.accept(open_table(files, spec, job.reader.options), spec.name).read()
 
     flags = {"within": within, "min_score": min_score, "top_k": top_k, "nearest": nearest}
     flags |= {"encoder": encoder, "max_candidates": max_candidates}
@@ -73,9 +73,9 @@ def enemies(
             return
         settings, terms, decided = search
     else:
-        settings, terms = job.settings(EnemySettings, **flags), job.glossary(glossary)
+        settings, terms = job.settings(EnemySettings, **flags), job.reader.glossary(glossary)
         decided = read_verdicts(read(verdicts, VERDICT_SPEC)) if verdicts else None
     form_rows = read(forms, FORM_SPEC) if forms else None
     sides = {"bank": bank, "against": against}
-    sources = [job.open_items(side, role) for role, side in sides.items() if side]
+    sources = [job.reader.open_items(side, role) for role, side in sides.items() if side]
     run(job, sources, settings, saved_space, decided, form_rows, terms)

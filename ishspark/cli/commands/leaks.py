@@ -63,4 +63,13 @@ def leaks(
     if keep_sources:
         raise InputError("--keep-sources needs a workspace as the bank: see ishspark sync --help")
     settings = job.settings(LeakSettings, **flags)
-    run(job, bank, sources or [], space, previous, settings, job.glossary(glossary), verdicts or [])
+    run(
+        job,
+        bank,
+        sources or [],
+        space,
+        previous,
+        settings,
+        job.reader.glossary(glossary),
+        verdicts or [],
+    )

@@ -42,4 +42,4 @@ def sync(
     search = {"min_score": min_score, "within": within, "encoder": encoder}
     settings, terms = job.settings(SyncSettings), read_glossary(job, glossary)
     request = Request(settings, search, terms, dry_run, allow_retirements, refresh)
-    run(job, job.open_items(bank), local_folder(workspace), request)
+    run(job, job.reader.open_items(bank), local_folder(workspace), request)

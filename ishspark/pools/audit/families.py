@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.job.segments import item_tokens
 from ishspark.pools.audit.pool import mask_numbers
 from ishspark.pools.audit.seeds import Seeds, lowest_joined
@@ -51,9 +51,9 @@ def _keys(items: pa.Table) -> Rows:
     return np.fromiter(map(stable_hash, items["id"].to_pylist()), np.int64)
 
 
-def with_families(job: Job, source: Source, analyzer: Analyzer, settings: AuditSettings) -> Source:
+def with_families(job: Job, source: Input, analyzer: Analyzer, settings: AuditSettings) -> Input:
     """The items, each with its family as its `model`. A family is named after one of its items."""
-    shards = job.shards(source).map(partial(_Shard.of, analyzer)).keep(job.engine, "Reading words")
+    shards = source.shards.map(partial(_Shard.of, analyzer)).keep(job.engine, "Reading words")
     keys = np.sort(np.concatenate(_gather(job, shards.map(lambda shard: shard.keys))))
     seed_ids, seed_keys, family_of = _chains(job, shards, keys, settings.family_csi)
     _attach_lone_items(job, shards, keys, seed_keys, family_of, LOOSELY * settings.family_csi)
@@ -66,7 +66,7 @@ def with_families(job: Job, source: Source, analyzer: Analyzer, settings: AuditS
         models = names.take(family_of[keys.searchsorted(_keys(items))])
         return items.set_column(items.schema.get_field_index("model"), "model", models)
 
-    return job.changed(source, name)
+    return source.map(name)
 
 
 def _chains(

@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
-from ishspark.formats.source import Source
-from ishspark.job.job import PLACE, Job
+from ishspark.formats.source import PLACE
+from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.pools.audit.pool import MEASURES, Pool
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread, scan_pairs
@@ -48,9 +49,9 @@ class Items:
     """Of all the items of each model."""
 
     @classmethod
-    def take_in(cls, job: Job, source: Source, settings: AuditSettings) -> "Items":
+    def take_in(cls, job: Job, source: Input, settings: AuditSettings) -> "Items":
         schema = pa.schema([*SCHEMA, *map(source.schema.field, PLACE)])
-        prepared = job.shards(source).map(
+        prepared = source.shards.map(
             lambda rows: pa.table([*prepare(rows, settings), *rows.select(PLACE)], schema=schema)
         )
         shards = job.checkpoint("pool", prepared, schema, "Reading items")
@@ -60,7 +61,7 @@ class Items:
             for model, drawn, size in models:
                 draws[model].append(drawn)
                 text_bytes[model] += size
-        job.reject(problems)
+        job.reader.reject(problems)
         joined = {model: np.sort(np.concatenate(draws.pop(model))) for model in sorted(draws)}
         return cls(shards.map(_with_model), joined, text_bytes)
 
@@ -76,11 +77,11 @@ class Items:
         return pa.concat_tables(chosen.collect(job.engine, "Sampling the pool", threads=True))
 
 
-def has_models(job: Job, source: Source) -> bool:
+def has_models(job: Job, source: Input) -> bool:
     def survey(rows: pa.Table) -> tuple[int, pa.Array]:
         return len(rows), pc.unique(rows["model"]).drop_null()
 
-    found = job.shards(source).map(survey).collect(job.engine, "Reading items", threads=True)
+    found = source.shards.map(survey).collect(job.engine, "Reading items", threads=True)
     if not any(items for items, _ in found):
         raise InputError("the input holds no item")
     models = len(pc.unique(pa.concat_arrays([names for _, names in found])))
@@ -158,11 +159,11 @@ def by_model(items: pa.Table) -> Iterator[tuple[str, Rows]]:
     return zip(models, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=False)
 
 
-def bank_sample(job: Job, bank: Source, seed: int) -> pa.Table:
+def bank_sample(job: Job, bank: Input, seed: int) -> pa.Table:
     def lowest(items: pa.Table) -> pa.Table:
         return items.sort_by("draw").take(np.arange(min(len(items), BASELINE_ITEMS)))
 
-    samples = job.shards(bank).map(lambda rows: lowest(prepare(rows, AuditSettings(seed=seed))))
+    samples = bank.shards.map(lambda rows: lowest(prepare(rows, AuditSettings(seed=seed))))
     return lowest(pa.concat_tables(samples.collect(job.engine, "Sampling the bank")))
 
 

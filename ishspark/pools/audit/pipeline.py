@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards, regroup, union
 from ishspark.errors import InputError
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.pools.audit import families, intake, stages, summary, tables
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.intake import Items
@@ -36,11 +36,11 @@ def run(
     space = spaces.load(job, space_folder or (previous.space_folder if previous else None))
     if previous and (space or not bank):
         previous.check_space(space)
-    source = job.open_items(inputs, "items")
+    source = job.reader.open_items(inputs, "items")
     intake.check_element_columns(source.schema.names, settings.elements)
-    unrelated = job.open_items(bank, "bank") if bank else None
+    unrelated = job.reader.open_items(bank, "bank") if bank else None
     if unrelated and not space:
-        space = spaces.of_texts(job, job.shards(unrelated))
+        space = spaces.of_texts(job, unrelated.shards)
         spaces.describe(job, space, ", ".join(bank))
         if previous:
             previous.check_space(space)
@@ -49,10 +49,10 @@ def run(
 
 def audit(
     job: Job,
-    source: Source,
+    source: Input,
     settings: AuditSettings,
     space: Space | None,
-    unrelated: Source | None = None,
+    unrelated: Input | None = None,
     previous: PreviousAudit | None = None,
 ) -> None:
     has_models = intake.has_models(job, source)
@@ -67,7 +67,7 @@ def audit(
         baseline = _baseline(job, items, unrelated, previous, space, settings)
     models = tables.models_table(findings, items.draws, baseline, settings)
     job.write_table("models", models, sort=["model"], labels=tables.LABELS)
-    if not job.wants("feedback"):
+    if not job.writer.wants("feedback"):
         return
     feedback = tables.feedback_table(findings)
     order = ["model", "-csi_masked_drop", "element"]
@@ -80,10 +80,10 @@ def audit(
         job.say(
             "The items name no model, so they are grouped by wording, in families.csv. Families: "
             "{families:,}; items in none: {without_family:,}. If a column names the model, add "
-            '--column model="Your header"'.format(**job.record.counts)
+            '--column model="Your header"'.format(**job.result.counts)
         )
-    if not job.no_text and not saved_space.has_space(job.folder):
-        saved_space.save_space(space, job.folder)  # for the next run's --previous
+    if not job.no_text and not saved_space.has_space(job.writer.folder):
+        saved_space.save_space(space, job.writer.folder)  # for the next run's --previous
 
     known, wanted = (sum(found.words[end] for found in findings) for end in (0, 1))
     spaces.tell_coverage(job, space, known / wanted if wanted else 0.0)
@@ -110,7 +110,7 @@ def _as_stems(rows: pa.Table) -> pa.Table:
 def _baseline(
     job: Job,
     items: Items,
-    unrelated: Source | None,
+    unrelated: Input | None,
     previous: PreviousAudit | None,
     space: Space,
     settings: AuditSettings,
@@ -141,7 +141,7 @@ def _write_histograms(job: Job, pieces: Shards[list[Findings]], baseline: tables
 
 
 def _write_selection(
-    job: Job, source: Source, items: Items, findings: Sequence[Findings], space: Space, count: int
+    job: Job, source: Input, items: Items, findings: Sequence[Findings], space: Space, count: int
 ) -> None:
     def final(rows: pa.Table) -> list[str]:
         return most_varied(Pool.from_texts(rows["text"], space), rows["id"].to_pylist(), count)
@@ -156,7 +156,7 @@ def _write_selection(
         )
         picks += finals.map(final).collect(job.engine, "Selecting")
     ranks = {id: rank for ids in picks for rank, id in enumerate(ids, 1)}
-    ranked = job.shards(source).map(lambda rows: _with_ranks(rows, ranks))
+    ranked = source.shards.map(lambda rows: _with_ranks(rows, ranks))
     chosen = pa.concat_tables(ranked.collect(job.engine, "Selecting"))
     job.write_table("items", chosen, sort=["model", "pick"], labels=["model", "topic"])
     job.say(f"Selected {len(chosen):,} items, at most {count:,} a model, into the table items")

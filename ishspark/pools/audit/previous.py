@@ -40,7 +40,7 @@ class PreviousAudit:
         manifest = read_manifest(folder)
         if manifest["job"] != "audit":
             raise InputError(f"--previous {folder}: is a result of {manifest['job']}, not of audit")
-        job.depend_on(
+        job.reader.depend_on(
             filesystem.list_files(filesystem.join(folder, filesystem.MANIFEST)), "previous"
         )
         return cls(folder, manifest)
@@ -78,11 +78,13 @@ class PreviousAudit:
         before, labels = saved_tables.read(self._table("models")), changes.LABELS
         with job.timed("compare"):
             items = changes.item_changes(
-                job.engine, self._table("fingerprints"), job.table("fingerprints")
+                job.engine, self._table("fingerprints"), job.writer.table("fingerprints")
             )
         order, schema = ["model", "change", "id", "previous_id"], changes.ITEM_CHANGES
         count = job.write_table("item_changes", items, schema, sort=order, labels=labels)
-        moved = changes.model_changes(before, models, job.table("item_changes"), settings.drift)
+        moved = changes.model_changes(
+            before, models, job.writer.table("item_changes"), settings.drift
+        )
         job.write_table("changes", moved, sort=["model"], labels=labels)
         rows = [row for row in moved.to_pylist() if row["change"] != changes.UNCHANGED]
         job.count(previous=self.folder, models_changed=len(rows), items_changed=count)

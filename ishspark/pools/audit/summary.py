@@ -43,7 +43,7 @@ def summarize(
         job.say("No effect sizes: they need unrelated items, from --bank or a second model")
     else:
         ish, csi = (_figures(baseline[m].mean, baseline[m].sd) for m in ("ish", "csi"))
-        origin = job.record.counts["baseline"]["origin"]
+        origin = job.result.counts["baseline"]["origin"]
         job.say(f"Unrelated items, from {origin}: ISH {ish.strip()}, CSI {csi.strip()}")
     _tell_gaps(job, models, totals, settings)
     _tell_ratio(job, models, space)

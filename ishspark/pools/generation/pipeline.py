@@ -40,8 +40,8 @@ TALLIES = [*LEFT_OUT, STEMS_WITH_SEVERAL_KEYS]
 
 def run(job: Job, inputs: Sequence[str], settings: GenerateSettings, format: str | None) -> None:
     check_format(job, format)
-    models, files = read_models(inputs, job.read_options.encoding)
-    job.depend_on(files, "model")
+    models, files = read_models(inputs, job.reader.options.encoding)
+    job.reader.depend_on(files, "model")
     generate(job, models, settings)
     export(job, format)
 

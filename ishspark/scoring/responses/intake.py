@@ -10,9 +10,10 @@ import pyarrow as pa
 from ishspark.errors import InputError
 from ishspark.formats import cells
 from ishspark.formats.columns import TableSpec
-from ishspark.formats.source import Source
+from ishspark.formats.source import PLACE
 from ishspark.formats.tables import open_table
-from ishspark.job.job import PLACE, Job
+from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.report.wording import counted
 from ishspark.scoring.responses.labels import Scale, find_scales
 from ishspark.scoring.responses.reader import (
@@ -36,12 +37,14 @@ def open_input(
     spec: TableSpec,
     ways: int | None,
     trained: Collection[str] = (),
-) -> tuple[Source, Survey]:
+) -> tuple[Input, Survey]:
     """Prompt ids come in one spelling: that of `trained`, a model's ids, or else the usual one."""
-    source = job.accept(open_responses(inputs, spec, job.read_options, ways), "responses")
+    source = job.reader.accept(open_responses(inputs, spec, job.reader.options, ways), "responses")
     table = None
     if prompts:
-        table = job.read(job.accept(open_table([prompts], PROMPTS, job.read_options), "prompts"))
+        table = job.reader.accept(
+            open_table([prompts], PROMPTS, job.reader.options), "prompts"
+        ).read()
 
     def survey_of(rows: pa.Table) -> Survey:
         if not spec.columns[0].may_be_blank:  # responses to score may repeat
@@ -51,7 +54,7 @@ def open_input(
     survey = total(job, source, survey_of, "Listing prompts")
     if spellings := respellings(survey.sizes(), trained):
         job.note(f"Ids in another letter case were read as those of {some({*spellings.values()})}")
-        source = job.changed(source, partial(respell, "prompt_id", spellings))
+        source = source.map(partial(respell, "prompt_id", spellings))
         survey = total(job, source, survey_of, "Listing prompts")
     known = set(survey.sizes())
     if table is not None:
@@ -79,11 +82,11 @@ def respellings(uses: Mapping[str, int], fixed: Collection[str]) -> dict[str, st
     return {old: new for old, new in spelt.items() if old != new}
 
 
-def total(job: Job, source: Source, work: Callable[[pa.Table], R], label: str) -> R:
+def total(job: Job, source: Input, work: Callable[[pa.Table], R], label: str) -> R:
     """The sum of `work` over all rows."""
     if source.is_loaded:
-        return work(source.read().table)
-    return job.shards(source).map(work).total(job.engine, label)
+        return work(source.read())
+    return source.shards.map(work).total(job.engine, label)
 
 
 def scales_of(survey: Survey, settings: SummarySettings) -> tuple[dict[str, Scale], Scale]:
@@ -93,7 +96,7 @@ def scales_of(survey: Survey, settings: SummarySettings) -> tuple[dict[str, Scal
     return find_scales(survey.label_counts(), top)
 
 
-def carried(source: Source, survey: Survey, taken: Collection[str]) -> dict[str, str]:
+def carried(source: Input, survey: Survey, taken: Collection[str]) -> dict[str, str]:
     """The input's columns that go into a table of scores, and their names there."""
     absent = {*PLACE, *set(OPTIONAL) - survey.filled}
     names, used = {}, {name.casefold() for name in (*taken, *source.schema.names)}
@@ -107,7 +110,7 @@ def carried(source: Source, survey: Survey, taken: Collection[str]) -> dict[str,
     return names
 
 
-def scores_schema(ours: pa.Schema, source: Source, names: Mapping[str, str]) -> pa.Schema:
+def scores_schema(ours: pa.Schema, source: Input, names: Mapping[str, str]) -> pa.Schema:
     theirs = {new: source.schema.field(old).with_name(new) for old, new in names.items()}
     return pa.schema([theirs.pop("response_id"), theirs.pop("prompt_id"), *ours, *theirs.values()])
 

@@ -39,7 +39,7 @@ def read_rubric(job: Job, file: str, known: Collection[str]) -> Rubric:
 
     Any faulty row stops the job, for without it every score of its prompt would be too low.
     """
-    source = open_table([file], RUBRIC, job.read_options)
+    source = open_table([file], RUBRIC, job.reader.options)
     loaded = source.read()
     problems = list(loaded.rejected)
     spellings = respellings(Counter(loaded.table["prompt_id"].to_pylist()), known)
@@ -52,7 +52,7 @@ def read_rubric(job: Job, file: str, known: Collection[str]) -> Rubric:
             earlier.append(criterion)
     if problems or not rubric:
         raise InputError.from_problems(problems or [Problem(file, None, "has no criterion")])
-    job.accept(source, "rubric")
+    job.reader.accept(source, "rubric")
     return dict(rubric)
 
 

@@ -11,8 +11,8 @@ from ishspark.engine.base import Engine
 from ishspark.engine.shards import union
 from ishspark.errors import InputError
 from ishspark.formats.corpus import open_corpus
-from ishspark.formats.source import Source
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.job.segments import item_tokens
 from ishspark.similarity import spaces
 from ishspark.similarity.space import saved as saved_space
@@ -42,12 +42,14 @@ def run(
     wanted: TuneSettings,
 ) -> None:
     sources = {
-        role: job.accept(open_rated_pairs(given, job.read_options), role)
+        role: job.reader.accept(open_rated_pairs(given, job.reader.options), role)
         for role, given in (("train", inputs), ("test", test))
         if given
     }
-    texts = [job.accept(source, "corpus") for source in open_corpus(corpus, job.read_options)]
-    rows = {role: job.read(source) for role, source in sources.items()}
+    texts = [
+        job.reader.accept(source, "corpus") for source in open_corpus(corpus, job.reader.options)
+    ]
+    rows = {role: source.read() for role, source in sources.items()}
     rated = {role: _rated(job, table, role) for role, table in rows.items()}
     _warn_of_weak_evidence(job, rows)
     study = Study(_tokenize(job, texts) if texts else rated["train"].texts, rated["train"])
@@ -56,7 +58,7 @@ def run(
         raise InputError(
             f"the texts have {size:,} words, and tune takes {MOST_WORDS:,}: use a part"
         )
-    _ = job.folder
+    _ = job.writer.folder
 
     search = Search(spaces.settings(job), wanted, _side_by_side(job.engine, study))
     with job.timed("search"):
@@ -71,11 +73,11 @@ def run(
     job.write_table("effects", tables.effects_table(search), labels=tables.LABELS)
     heading = f"# Chosen by `ishspark tune`. Any job takes it: --config {BEST}\n"
     content = heading + tomli_w.dumps(best.model_dump(mode="json"))
-    filesystem.write_bytes(filesystem.join(job.folder, BEST), content.encode())
+    filesystem.write_bytes(filesystem.join(job.writer.folder, BEST), content.encode())
     space = study.space(best)
     spaces.describe(job, space, None)
     if not job.no_text:
-        saved_space.save_space(space, job.folder)
+        saved_space.save_space(space, job.writer.folder)
     job.count(trials=len(search.trials), best=best.model_dump(mode="json"))
     job.say(f"Tried {len(search.trials):,} settings. Best, in {BEST}: {tables.departures(best)}")
     _report_agreement(job, rated, study.space(SpaceSettings(language=job.language)), space)
@@ -112,9 +114,9 @@ def _warn_of_weak_evidence(job: Job, rows: dict[str, pa.Table]) -> None:
             job.warn(f"{shared:,} of {len(rows['test']):,} test pairs are among those tuned on too")
 
 
-def _tokenize(job: Job, corpus: Sequence[Source]) -> Tokens:
+def _tokenize(job: Job, corpus: Sequence[Input]) -> Tokens:
     analyzer = spaces.analyzer(job)
-    tokens = union(list(map(job.shards, corpus))).map(lambda rows: item_tokens(rows, analyzer))
+    tokens = union([each.shards for each in corpus]).map(lambda rows: item_tokens(rows, analyzer))
     return Tokens.concat(tokens.collect(job.engine, "Reading words"))
 
 

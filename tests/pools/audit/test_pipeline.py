@@ -54,7 +54,7 @@ def test_long_items_make_smaller_pieces(pool, monkeypatch):
     sizes, examine = [], stages.examine
     monkeypatch.setattr(stages, "examine", lambda *a: sizes.append(len(a[0])) or examine(*a))
     with Job("audit", wanted=["models"]) as job:
-        items = Source.of(items_from_table(pa.Table.from_pandas(pool)))
+        items = job.reader.accept(Source.of(items_from_table(pa.Table.from_pandas(pool))))
         pipeline.audit(job, items, AuditSettings(exact_items=40), None)
     assert sorted(sizes) == [1, 2, 40, 65, 65]
 
