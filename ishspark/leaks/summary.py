@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
 from ishspark.formats.items import ITEM_SCHEMA
+from ishspark.formats.ocr import NEEDS_OCR
 from ishspark.job.job import Job
 from ishspark.leaks import rollups
 from ishspark.leaks.evidence import KINDS
 from ishspark.leaks.history import History
-from ishspark.leaks.sources.ocr import NEEDS_OCR
 from ishspark.storage import saved_tables
 
 LABELS = ["source", "source_hash", "kind", "topic", "status", "cause", "copies", "cell", "message"]

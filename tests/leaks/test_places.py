@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from ishspark.leaks.sources import ocr
+from ishspark.formats import ocr
 from tests.support.leaks import DUMP
 
 CHAT = [

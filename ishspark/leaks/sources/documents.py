@@ -20,7 +20,7 @@ from ishspark.formats.archives import (
 )
 from ishspark.formats.decoding import decode
 from ishspark.formats.markup import looks_like_html
-from ishspark.leaks.sources import exports, ocr, pages, posts, whatsapp
+from ishspark.leaks.sources import exports, pages, posts, whatsapp
 from ishspark.leaks.sources.chats import conversation
 from ishspark.leaks.sources.pieces import Document, Extracted, Unread
 from ishspark.leaks.sources.web_archives import captures
@@ -113,7 +113,7 @@ class Extractor:
         elif content.startswith(b"PAR1"):
             yield from posts.parquet_posts(content)
         elif content.startswith(_PICTURES) or _BITMAP.match(content):
-            yield from ocr.picture_file(content, self.language)
+            yield from pages.picture(content, self.language)
         elif content[4:12] in (b"ftypheic", b"ftypmif1"):
             raise InputError("is a HEIC picture; save it as PNG or JPEG")
         else:

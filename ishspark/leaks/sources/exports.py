@@ -16,8 +16,13 @@ from ishspark.leaks.sources.chats import Message
 _TELEGRAM_PAGE = re.compile(r'<div class="message default[^"]*" id="message-?\d+"')
 _DISCORD_PAGE = re.compile(r"\s*={20,}\s+Guild: ")
 _DISCORD_HEAD = re.compile(r"^\[(\d[^\]\n]{6,30})\] (.{1,80}?)\r?$", re.M)
-_PROSE = frozenset(["text", "question", "title", "description", "name", "value"])
-"""The fields of a poll or an embed that hold words."""
+_ABOUT = re.compile(
+    r"(?:^|_)(?:ids?|type|url|link|permalink|href|author|from|actor|user|users|mentions|members"
+    r"|reactions|emoji|emojis|stickers|roles|flair|awardings|subreddit|date|time|timestamp|html"
+    r"|replies|referenced|file|photo|thumbnail|color|reason)(?:$|_)|^text_entities$"
+)
+"""Fields that tell of a message, or repeat it or another. All others are its text."""
+_OPTIONS = ("answers", "options", "items", "tasks")
 
 
 def whole_chats(export: Any) -> list[list[Message]]:
@@ -34,9 +39,16 @@ def whole_chats(export: Any) -> list[list[Message]]:
     for chat in chats:
         if isinstance(records := _field(chat, "messages"), list) and records:
             messages = [message_of(record, row) for row, record in enumerate(records, 1)]
-            if None in messages:
+            if not any(messages):
                 return []
-            found.append([message for message in messages if message])
+            # A kind of message that we do not know still has its texts.
+            found.append(
+                [
+                    message
+                    or Message("\n".join(_texts(record)), str(row), None, None, None, row=row)
+                    for row, (message, record) in enumerate(zip(messages, records, strict=True), 1)
+                ]
+            )
     return found
 
 
@@ -60,27 +72,20 @@ def message_of(record: Any, row: int) -> Message | None:
 
 
 def _telegram(record: Mapping[str, Any], row: int) -> Message:
-    text = record.get("text")
-    parts = text if isinstance(text, list) else [text]
-    said = "".join(str(_field(part, "text") or part or "") for part in parts)
-    lines = [said, *_prose(record.get("poll"))]
     author, reply_to = (_text(record.get(name)) for name in ("from", "reply_to_message_id"))
     return Message(
-        "\n".join(lines), str(record["id"]), author, *_time(record["date"]), reply_to, row
+        _said(record, "text"), str(record["id"]), author, *_time(record["date"]), reply_to, row
     )
 
 
 def _discord(record: Mapping[str, Any], row: int) -> Message:
-    lines = [
-        str(record["content"] or ""),
-        *_prose(record.get("embeds")),
-        *_prose(record.get("poll")),
-    ]
     names = (record["author"].get(name) for name in ("nickname", "global_name", "name", "username"))
     reply_to = _field(record, "reference", "messageId")
     reply_to = reply_to or _field(record, "message_reference", "message_id")
     id, author = str(record.get("id", row)), _text(next(filter(None, names), None))
-    return Message("\n".join(lines), id, author, *_time(record["timestamp"]), _text(reply_to), row)
+    return Message(
+        _said(record, "content"), id, author, *_time(record["timestamp"]), _text(reply_to), row
+    )
 
 
 def _reddit_posts(value: Any) -> Iterator[Mapping[str, Any]]:
@@ -95,14 +100,13 @@ def _reddit_posts(value: Any) -> Iterator[Mapping[str, Any]]:
 
 
 def _reddit(post: Mapping[str, Any], row: int) -> Message:
-    lines = (str(post[name]) for name in ("title", "selftext", "body") if post.get(name))
     # A reference to a post has its kind in front, as in t1_ab12.
     id, parent, link = (
         str(post.get(name) or "").rpartition("_")[2] for name in ("id", "parent_id", "link_id")
     )
     url = _text(post.get("permalink"))
     return Message(
-        html.unescape("\n".join(lines)),
+        html.unescape(_said(post, "title", "selftext", "body")),
         id or str(row),
         _text(post.get("author")),
         *_time(post.get("created_utc")),
@@ -127,8 +131,10 @@ def telegram_page(markup: str) -> list[Message]:
         stamp = "".join(message.xpath('.//*[contains(@class, "date")]/@title')[:1])
         time = _time(re.sub(r"^(\d\d)\.(\d\d)\.(\d{4}) (\S+).*", r"\3-\2-\1 \4", stamp))
         link = "".join(message.xpath('.//*[contains(@class, "reply_to")]/a/@href')[:1])
-        parts = [part for name in ("text", "media_poll") for part in message.find_class(name)]
-        said = "\n".join(read_element(part).text for part in parts)
+        for name in ("from_name", "date", "reply_to", "userpic_wrap", "reactions", "details"):
+            for part in message.find_class(name):
+                part.drop_tree()
+        said = read_element(message).text
         id, reply_to = message.get("id", "").removeprefix("message"), link.rpartition("message")[2]
         found.append(Message(said, id, author, *time, reply_to or None, row))
     return found
@@ -159,15 +165,34 @@ def _time(value: Any) -> tuple[str | None, float | None]:
     return _text(value), None
 
 
-def _prose(value: Any, name: str = "") -> Iterator[str]:
+def _said(record: Mapping[str, Any], *first: str) -> str:
+    """Every text of a message, each once, beginning with the fields `first`."""
+    own = [_run_on(record.get(name)) for name in first]
+    rest = {name: value for name, value in record.items() if name not in first}
+    return "\n".join(filter(None, dict.fromkeys([*own, *_texts(rest)])))
+
+
+def _texts(value: Any, is_option: bool = False) -> Iterator[str]:
+    """A lone word is a code or a name, unless it is an option of a poll or a checklist."""
     if isinstance(value, Mapping):
-        for inner, each in value.items():
-            yield from _prose(each, inner)
+        for name, each in value.items():
+            if not _ABOUT.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()):
+                yield from _texts(
+                    _run_on(each) if name == "text" else each, is_option or name in _OPTIONS
+                )
     elif isinstance(value, list):
         for each in value:
-            yield from _prose(each, name)
-    elif isinstance(value, str) and value and name in _PROSE:
+            yield from _texts(each, is_option)
+    elif isinstance(value, str) and (is_option or not re.fullmatch("[!-~]*", value)):
         yield value
+
+
+def _run_on(text: Any) -> str:
+    """Telegram writes a formatted text as a list of its parts."""
+    parts = text if isinstance(text, list) else [text]
+    return "".join(
+        str((part.get("text") if isinstance(part, Mapping) else part) or "") for part in parts
+    )
 
 
 def _field(value: Any, *names: str) -> Any:

@@ -1,24 +1,18 @@
-"""The text of web pages, Word documents and PDFs. Errors name no file."""
+"""The text of web pages, Word documents, PDFs and pictures. Errors name no file."""
 
 import io
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
-import pypdfium2
-from pypdfium2 import raw
-
 from ishspark.errors import InputError
+from ishspark.formats import ocr
 from ishspark.formats.markup import read_element, read_html
+from ishspark.formats.pdf import SCAN_CHARACTERS, read_pdf
 from ishspark.formats.xml import Element
-from ishspark.leaks.sources import ocr
 from ishspark.leaks.sources.pieces import Document, Extracted, Unread
-
-SCAN_CHARACTERS = 200
-"""A page that is mostly picture and has less text, such as a stamp, counts as a scan."""
-SCAN_SHARE = 0.3
-PAGE_BREAK = "\n"
 
 _EMPHASIS = frozenset(["b", "strong", "mark", "u"])
 _BOLD_STYLE = re.compile(r"font-weight:\s*(?:bold|[6-9]00)", re.I)
@@ -96,50 +90,25 @@ def word_document(content: bytes, language: str) -> Extracted:
     texts = [marked_text(markup)]
     for number, picture in enumerate(dict.fromkeys(pictures), 1):
         try:
-            texts += [page.text for page in ocr.picture_file(picture, language)]
+            texts += ocr.picture_file(picture, language)
         except InputError as error:
-            if len(texts[0]) < SCAN_CHARACTERS * len(pictures):
-                yield Unread(f"has little or no text, and its picture {number} {error}")
+            # Drawings, which OCR never reads, matter only where they stand in place of text.
+            if ocr.NEEDS_OCR in str(error) or len(texts[0]) < SCAN_CHARACTERS * len(pictures):
+                yield Unread(f"has a picture, number {number}, that {error}")
     yield Document("\n\n".join(filter(None, texts)))
 
 
 def pdf(content: bytes, language: str) -> Extracted:
-    try:
-        book = pypdfium2.PdfDocument(content)
-    except pypdfium2.PdfiumError as error:
-        locked = getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-        if locked:
-            raise InputError("is encrypted; save it without a password") from None
-        raise InputError("is a damaged or truncated PDF") from None
-    if b"%%EOF" not in content.rstrip(b"\0 \r\n")[-1024:]:
-        yield Unread("is a truncated PDF; only what is left of it was scanned")
-    texts = []
-    for number in range(len(book)):
-        try:
-            page = book[number]
-            text = page.get_textpage().get_text_range()
-            if _is_scan(page, text):
-                try:
-                    text = ocr.scanned_page(page, text, language)
-                except InputError as error:
-                    yield Unread(f"is a scan that {error}", page=number + 1)
-            page.close()
-        except pypdfium2.PdfiumError:
-            text = ""
-            yield Unread("has a damaged page", page=number + 1)
-        # PDFium writes U+FFFE or U+0002 for a hyphen at the end of a line.
-        texts.append(re.sub("[\ufffe\x02]", "-\n", text.replace("\r\n", "\n")) + PAGE_BREAK)
-    book.close()
-    yield Document("".join(texts), pages=[0, *accumulate(map(len, texts[:-1]))])
+    found = read_pdf(content, language, pictures=True)
+    yield from (Unread(cause, page) for page, cause in found.unread)
+    yield _paged([page.text for page in found.pages])
 
 
-def _is_scan(page: Any, text: str) -> bool:
-    if len(text) >= SCAN_CHARACTERS:
-        return False
-    drawn = list(page.get_objects())
-    if not any(map(str.isalnum, text)):
-        # Letters may also have been turned into outlines. A rule or a frame is no text.
-        return len(drawn) > 20 or any(each.type != raw.FPDF_PAGEOBJ_PATH for each in drawn)
-    boxes = [each.get_bounds() for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE]
-    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return bool(area >= SCAN_SHARE * page.get_width() * page.get_height())
+def picture(content: bytes, language: str) -> Extracted:
+    pages = ocr.picture_file(content, language)
+    yield _paged(pages) if len(pages) > 1 else Document(pages[0] + "\n")
+
+
+def _paged(pages: Sequence[str]) -> Document:
+    texts = [page + "\n" for page in pages]
+    return Document("".join(texts), pages=[0, *accumulate(map(len, texts[:-1]))])

@@ -1,6 +1,7 @@
 """Tables and JSON of collected posts. Each row is a document, and no cell is left out."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,7 +34,7 @@ _LONGEST_NAME = 60
 def json_posts(text: str) -> Extracted:
     """One JSON value, or one a line."""
     try:
-        value = json.loads(text)
+        value = _parsed(text)
     except (ValueError, RecursionError):
         yield from _json_lines(text)
         return
@@ -43,6 +44,13 @@ def json_posts(text: str) -> Extracted:
     if isinstance(value, dict) and [type(inner) for inner in value.values()] == [list]:
         [value] = value.values()
     yield from _records(enumerate(value if isinstance(value, list) else [value], 1))
+
+
+def _parsed(text: str) -> Any:
+    """Telegram writes control characters as `\\x0C`, which JSON does not have."""
+    if "\\x" in text:
+        text = re.sub(r"\\(?:x(?=[0-9A-Fa-f]{2})|(\\))", lambda x: x[0] if x[1] else "\\u00", text)
+    return json.loads(text, strict=False)
 
 
 def _json_lines(text: str) -> Extracted:
@@ -55,7 +63,7 @@ def _json_lines(text: str) -> Extracted:
     def parsed() -> Iterator[tuple[int, Any]]:
         for row, line in enumerate(lines, 1):
             try:
-                yield row, json.loads(line)
+                yield row, _parsed(line)
             except (ValueError, RecursionError):
                 broken.extend([row] if line.strip() else [])
 

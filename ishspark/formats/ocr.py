@@ -1,15 +1,15 @@
 """The text of screenshots, photographs and scans, read by Tesseract on this machine."""
 
 import io
+import math
 import os
-from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
-from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
 from ishspark.errors import InputError
-from ishspark.leaks.sources.pieces import Document
 
 INSTALL = (
     'in the checkout, run pip install ".[ocr]", and install Tesseract '
@@ -24,6 +24,7 @@ SMALLEST_SIDE = 24
 NARROW = 900
 """A narrower picture is enlarged, since Tesseract reads small type poorly."""
 SECONDS = 300
+_TOO_LARGE = f"is larger than the limit of {MAX_PIXELS:,} pixels"
 
 _CODES = """
     ar ara ca cat cs ces da dan de deu el ell en eng es spa fi fin fr fra hi hin hu hun id ind
@@ -32,8 +33,8 @@ _CODES = """
 LANGUAGES = dict(zip(_CODES[::2], _CODES[1::2], strict=True))
 
 
-def picture_file(content: bytes, language: str) -> Iterator[Document]:
-    """A TIFF may have several pages."""
+def picture_file(content: bytes, language: str) -> list[str]:
+    """The text of each page, since a TIFF may have several."""
     _check(language)
     from PIL import Image, ImageOps, ImageSequence
 
@@ -43,15 +44,22 @@ def picture_file(content: bytes, language: str) -> Iterator[Document]:
             for frame in ImageSequence.Iterator(file) if file.format == "TIFF" else [file]:
                 if frame.width * frame.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                texts.append(_read(ImageOps.exif_transpose(frame), language) + "\n")
+                texts.append(_read(ImageOps.exif_transpose(frame), language))
     except Image.DecompressionBombError:
-        raise InputError(f"is larger than the limit of {MAX_PIXELS:,} pixels") from None
+        raise InputError(_TOO_LARGE) from None
     except InputError:
         raise
     except (OSError, SyntaxError, ValueError):
         raise InputError("is damaged, or a kind of picture that we do not read") from None
-    starts = [0, *accumulate(map(len, texts[:-1]))]
-    yield Document("".join(texts), pages=starts if len(texts) > 1 else ())
+    return texts
+
+
+def embedded_picture(picture: Any, language: str) -> str:
+    """Of a PDF."""
+    _check(language)
+    if math.prod(picture.get_px_size()) > MAX_PIXELS:
+        raise InputError(_TOO_LARGE)
+    return _read(picture.get_bitmap(render=True).to_pil(), language)
 
 
 def scanned_page(page: Any, stamp: str, language: str) -> str:
@@ -103,6 +111,9 @@ def _ink(picture: Any) -> Any:
     """Dark letters on white, whatever the ground: a dark theme, coloured bubbles, uneven light."""
     from PIL import Image, ImageChops, ImageFilter, ImageOps
 
+    if picture.mode.startswith(("I", "F")):  # Pillow would clip 16 bits to 8, leaving all white
+        shades = np.asarray(picture, np.float32)
+        picture = Image.fromarray((255 * shades / max(shades.max(), 1e-9)).clip(0).astype(np.uint8))
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA"))
