@@ -18,12 +18,17 @@ from ishspark.similarity.space.space import Space
 
 
 def generate_items(
-    *paths: str | os.PathLike[str], sample: int | None = None, seed: int = 0
+    *paths: str | os.PathLike[str],
+    sample: int | None = None,
+    seed: int = 0,
+    balance: str | None = None,
 ) -> pd.DataFrame:
     """The table `items` of `ishspark generate`, for the item models in these files or folders."""
     if not paths:
         raise InputError("name a file or folder of item models")
-    settings = GenerateSettings(sample=sample, seed=seed, max_combinations=5_000_000)
+    settings = GenerateSettings(
+        sample=sample, seed=seed, balance=balance, max_combinations=5_000_000
+    )
     with Job("generate") as job:
         generate(job, read_models([os.fspath(path) for path in paths])[0], settings)
         return job.writer.read("items").drop_columns("order").to_pandas()

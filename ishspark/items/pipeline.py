@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import pyarrow as pa
 
 from ishspark.errors import InputError
 from ishspark.formats.exports import EXPORT_FORMATS, check_export, export_items
 from ishspark.formats.item_rules import counts
+from ishspark.items.equal_options import equal_options
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.storage import saved_tables
 
 _KINDS = {
@@ -29,7 +32,23 @@ def run(job: Job, bank: Sequence[str], format: str | None) -> None:
         kinds = _count_kinds(job)
         job.count(**kinds)
         job.say("Of these: " + ", ".join(f"{kinds[k]:,} {words}" for k, words in _KINDS.items()))
+    _flag_equal_options(job, source)
     export(job, format)
+
+
+def _flag_equal_options(job: Job, items: Input) -> None:
+    find = partial(equal_options, language=job.language)
+    if items.is_loaded:
+        found = [find(items.read())]
+    else:
+        found = items.shards.map(find).collect(job.engine, "Checking options")
+    if flagged := pa.concat_tables(found):
+        job.write_table("equal_options", flagged, sort=["id", "letters"], labels=["letters"])
+        first = flagged.slice(0, 1).to_pylist()[0]
+        job.warn(
+            f"{len(flagged['id'].unique()):,} item(s) have options that are equal in value or in "
+            f"text, listed in equal_options.csv. The first is {first['id']}: {first['letters']}"
+        )
 
 
 def check_format(job: Job, format: str | None) -> None:

@@ -42,6 +42,7 @@ _QUANTITY = re.compile(
     r"(?:(?:[eE]| ?[x×*·] ?10 ?\^ ?)(?P<power>[-+]?\d{1,2}))?)"
     r" ?(?:(?P<percent>%|per ?cent)|(?P<unit>[^\d\s.,:/^*+=<>)-](?:\D|(?<=[^\W\d]|\^)\d)*?))?\.?"
 )
+_WHOLE_QUANTITY = re.compile(r"(-?[0-9]{1,30})(?: (?!per)([A-Za-z]+))?")
 _NUMBER_IN_WORD = re.compile(r"\d[\d.]*(?:(?:st|nd|rd|th)$)?")
 
 _CELL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -108,7 +109,7 @@ def masked(word: str) -> str:
 
 
 class Quantity(NamedTuple):
-    value: Fraction
+    value: Fraction | int
     unit: str
     """As typed, with any currency sign first. A percentage has none."""
 
@@ -118,6 +119,8 @@ def quantity(text: str, language: str = ENGLISH) -> Quantity | None:
 
     `1/2`, `0.50`, `50%` and `5e-1` have one value.
     """
+    if whole := _WHOLE_QUANTITY.fullmatch(text):  # most are, and this is ten times as fast
+        return Quantity(int(whole[1]), whole[2] or "")
     found = _QUANTITY.fullmatch(" ".join(plain_numbers(with_carets(text), language).split()))
     if not found:
         return None

@@ -4,11 +4,11 @@ import html
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 
 import regex
 
 from ishspark.text.languages import ENGLISH, STOP_WORDS
-from ishspark.text.number_words import as_decimal
 from ishspark.text.numbers import plain_numbers, quantity, with_carets
 from ishspark.text.tokens import fold
 
@@ -20,6 +20,7 @@ _STYLE_TAG = re.compile(
 _RAISED_BY_TAG = re.compile(r"<sup>([^<>]*)</sup>", re.I)
 _LETTERS = re.compile(r"(\d ?)?([^\W\d_]+)")
 _TRAILING_ZEROS = re.compile(r"(?<=\d)(?:\.0+|(\.\d*?[1-9])0+)(?!\.?\d)")
+_HAS_NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.I)
 _LAYOUT = regex.compile(r"(?:[^\p{L}\p{N}\p{Sm}%.\-]|[|~]|\.(?!\d)|(?<=\p{L})-(?=\s*\p{Ll}))+")
 
@@ -49,11 +50,11 @@ def answer_identity(text: str, language: str = ENGLISH) -> str:
 
     Within a longer text, only trailing zeros are passed over.
     """
-    if not any(map(str.isnumeric, text)):
+    if not _HAS_NUMBER.search(text):
         return exact(text, language)
     found = quantity(without_markup(text), language)
     if found and "mmHg" not in found.unit.replace(" ", ""):  # a blood pressure is no fraction
-        return exact(f"{as_decimal(found.value)} {found.unit}")
+        return f"{found.value}  {_unit_identity(found.unit)}"  # no other text has two spaces
     return _TRAILING_ZEROS.sub(r"\1", exact(text, language))
 
 
@@ -69,6 +70,11 @@ def without_markup(text: str) -> str:
         bare = _RAISED_BY_TAG.sub(r"^\1", _STYLE_TAG.sub(lambda tag: " " * bool(tag[1]), text))
         text = bare if bare.strip() else text
     return html.unescape(text)
+
+
+@lru_cache(maxsize=10_000)
+def _unit_identity(unit: str) -> str:
+    return exact(f"1 {unit}")
 
 
 def _with_indents_marked(text: str) -> str:

@@ -18,6 +18,10 @@ def generate(
     sample: Annotated[
         int | None, option("--sample", "N", "Draw N items from each model. Default: all.")
     ] = None,
+    balance: Annotated[
+        str | None,
+        option("--balance", "NAME", "Spread the sample evenly over key, an element or a field."),
+    ] = None,
     seed: Annotated[
         int | None, option("--seed", "N", "Decides the sample and the option order. Default: 0.")
     ] = None,
@@ -32,5 +36,5 @@ def generate(
     """
     from ishspark.pools.generation.pipeline import run
 
-    settings = job.settings(GenerateSettings, sample=sample, seed=seed)
+    settings = job.settings(GenerateSettings, sample=sample, balance=balance, seed=seed)
     run(job, models, settings, format and format.lower())

@@ -12,7 +12,7 @@ from typing import Any
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes, InvalidExpression
 
 from ishspark.errors import InputError
-from ishspark.pools.generation.numbers import Number, round_half_up, simplest
+from ishspark.pools.generation.numbers import Number, round_half_up, show_terms, simplest
 
 Value = Number | str | bool
 
@@ -61,6 +61,25 @@ def _power(base: Number, exponent: Number) -> float | Number:
     return Fraction(base) ** exponent if isinstance(exponent, int) else math.pow(base, exponent)
 
 
+def _log(number: Number, base: float | Number = 10) -> float:
+    if number <= 0 or base <= 0 or base == 1:
+        raise ValueError("a logarithm needs a number above 0, and a base above 0 other than 1")
+    return float(f"{math.log(number, base):.15g}")  # so that log(1000) is 3
+
+
+def _terms(*given: Value) -> str:
+    """Each number is the coefficient of the text after it, or else a constant."""
+    terms: list[tuple[Number, str]] = []
+    for value, before in zip(given, ("", *given), strict=False):
+        if not isinstance(value, str):
+            terms.append((value, ""))
+        elif isinstance(before, str):
+            raise ValueError('give each text its number, as in terms(A, "x^2", B, "x", C)')
+        else:
+            terms[-1] = (before, value)
+    return show_terms(terms)
+
+
 def _capital(text: Value) -> str:
     return str(text)[:1].upper() + str(text)[1:]
 
@@ -73,8 +92,14 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "floor": _arithmetic(math.floor),
     "ceil": _arithmetic(math.ceil),
     "sqrt": _arithmetic(math.sqrt),
+    "exp": _arithmetic(math.exp),
+    "ln": _arithmetic(lambda number: _log(number, math.e)),
+    "log": _arithmetic(_log),
+    "log10": _arithmetic(_log),
+    "log2": _arithmetic(lambda number: _log(number, 2)),
     "gcd": _arithmetic(math.gcd),
     "lcm": _arithmetic(math.lcm),
+    "terms": _terms,
     "capital": _capital,
     "lower": lambda text: str(text).lower(),
 }

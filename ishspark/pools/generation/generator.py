@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import combinations, product
 from operator import call
@@ -13,7 +13,7 @@ import numpy as np
 from ishspark.pools.generation.filler import REMEMBERED, Choice, Filler
 from ishspark.pools.generation.hashing import stable_hash
 from ishspark.pools.generation.model import DISTRACTOR_SET, MAIN_FORM, ItemModel, Option, Template
-from ishspark.pools.generation.wording import option_identity
+from ishspark.text.spellings import answer_identity
 
 RULED_OUT = "ruled_out"
 TOO_FEW_DISTRACTORS = "too_few_distractors"
@@ -31,6 +31,8 @@ class Item(NamedTuple):
     """The choice behind the item, as a JSON object."""
     stem_hash: int
     key_hash: int
+    fields: list[str | None]
+    """In the order of the model's `fields`."""
 
 
 class _Shown(NamedTuple):
@@ -59,6 +61,7 @@ class Generator:
         self._distractors = [
             self._option(option, number) for number, option in enumerate(model.distractors, 1)
         ]
+        self._fields = [self._field(cases) for cases in model.fields.values()]
         self._sets = [tuple(self._distractors)]
         if model.every_distractor_set:
             self._sets = list(combinations(self._distractors, model.distractors_shown))
@@ -78,10 +81,19 @@ class Generator:
 
         def show(choice: Choice) -> _Shown:
             text = self._filler.text(option.text, choice) if applies(choice) else ""
-            identity = text if self.model.exact_options else option_identity(text) or text
+            identity = text if self.model.exact_options else answer_identity(text) or text
             return _Shown(text, identity, stable_hash(text), str(number))
 
         return self._filler.remembering(_names(option), show)
+
+    def _field(self, cases: Sequence[Option]) -> Callable[[Choice], str]:
+        tests = [self._filler.condition(case.when) if case.when else bool for case in cases]
+
+        def show(choice: Choice) -> str:
+            held = (case for case, applies in zip(cases, tests, strict=True) if applies(choice))
+            return next((self._filler.text(case.text, choice) for case in held), "")
+
+        return self._filler.remembering([name for case in cases for name in _names(case)], show)
 
     def _record(self, name: str, position: int) -> str:
         is_element = name in self.model.elements
@@ -102,8 +114,10 @@ class Generator:
             raise self._filler.fault(self.model.parts[0].line, "the stem is empty", choice)
         stem_hash = stable_hash(stem)
         record = list(map(call, self._records, choice))
+        fields = [field(choice) or None for field in self._fields]
         if not self._keys:
-            return Item(self._id(stem_hash, []), stem, [], None, _object(record), stem_hash, 0)
+            item_id = self._id(stem_hash, [])
+            return Item(item_id, stem, [], None, _object(record), stem_hash, 0, fields)
 
         key = self._key(choice)
         distractors = self._pick_distractors(choice, key, stem_hash)
@@ -117,7 +131,7 @@ class Generator:
         ordered = _shuffled([key, *distractors], stable_hash(item_id) ^ self._seed)
         options = [shown.text for shown in ordered]
         place = ordered.index(key)
-        return Item(item_id, stem, options, place, _object(record), stem_hash, key.hash)
+        return Item(item_id, stem, options, place, _object(record), stem_hash, key.hash, fields)
 
     def _key(self, choice: Choice) -> _Shown:
         for rule in self._keys:

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 from ishspark.errors import InputError, Problem
 from ishspark.pools.generation.expressions import Expression, ExpressionError
 from ishspark.pools.generation.numbers import NUMBER_FORMAT
 
 MAIN_FORM = "text"
+KEY, TOPIC = "key", "topic"
 DISTRACTOR_SET = "distractors"
 """The name under which an item records which of the listed distractors it shows."""
 
@@ -118,7 +120,8 @@ class Option:
 class ItemModel:
     name: str
     file: str
-    topic: str | None
+    fields: Mapping[str, Sequence[Option]]
+    """The topic, a rationale and any others. Of each, the first whose condition holds counts."""
     parts: Sequence[Element]
     """The stem in order. A part's values are its alternative wordings."""
     elements: Mapping[str, Element]
@@ -151,7 +154,7 @@ class ItemModel:
     def expressions(self) -> Iterator[Expression]:
         yield from self.computed.values()
         yield from self.constraints
-        for option in (*self.keys, *self.distractors):
+        for option in chain(self.keys, self.distractors, *self.fields.values()):
             yield from option.text.expressions
             yield from [option.when] if option.when else []
         for element in self.dimensions:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 
 import yaml
@@ -79,8 +79,12 @@ def entries(node: Node) -> list[Node]:
     return [node] if node.value else []
 
 
-def fields(node: Node, known: Collection[str] | None = None) -> dict[str, Node]:
-    """The `name: value` lines of a block. Known names may be typed in any case."""
+def fields(
+    node: Node,
+    known: Collection[str] | None = None,
+    allows_other: Callable[[str, Node], bool] = lambda name, value: False,
+) -> dict[str, Node]:
+    """The `name: value` lines of a block. Where names are `known`, their case does not count."""
     if not node.value:
         return {}
     if not isinstance(node, MappingNode):
@@ -88,9 +92,13 @@ def fields(node: Node, known: Collection[str] | None = None) -> dict[str, Node]:
     found = {}
     for key, value in node.value:
         name = text_of(key)
-        if known is not None and (name := name.lower()) not in known:
-            hint = QUOTING if " " in name or not value.value else suggestion(name, known)
-            raise NodeError(line_of(key), f"unknown field {text_of(key)!r}; {hint}")
+        if (
+            known is not None
+            and (name := name.lower()) not in known
+            and not allows_other(name, value)
+        ):
+            remedy = QUOTING if " " in name or not value.value else suggestion(name, known)
+            raise NodeError(line_of(key), f"unknown field {text_of(key)!r}; {remedy}")
         if name in found:
             raise NodeError(line_of(key), f"{name} is given twice")
         found[name] = value

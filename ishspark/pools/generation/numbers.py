@@ -1,6 +1,7 @@
 """Exact numbers: 0.1 + 0.2 is 0.3, and halves round away from zero, as taught in school."""
 
 import re
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
@@ -47,3 +48,18 @@ def show_number(number: Number, style: str = "") -> str:
         # "z" keeps -0.001 from showing as -0.00.
         sign, rest = ("+", style[1:]) if style.startswith("+") else ("", style)
         return format(Decimal(number.numerator) / number.denominator, f"{sign}z{rest}")
+
+
+def show_terms(terms: Iterable[tuple[Number, str]]) -> str:
+    """Coefficients and what they multiply, as a sum is written: `x^2 - 4x`, not `1x^2 + -4x`."""
+    shown = ""
+    for coefficient, factor in terms:
+        if not (size := abs(coefficient)):
+            continue
+        if 10**MOST_DECIMALS % size.denominator:
+            number = f"({size})" if factor else str(size)
+        else:
+            number = "" if size == 1 and factor else show_number(size)
+        sign = (" - " if coefficient < 0 else " + ") if shown else "-" * (coefficient < 0)
+        shown += sign + number + factor
+    return shown or "0"

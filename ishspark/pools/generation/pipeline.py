@@ -15,11 +15,19 @@ from ishspark.errors import InputError
 from ishspark.items.pipeline import check_format, export
 from ishspark.job.job import Job
 from ishspark.pools.generation import batches
-from ishspark.pools.generation.batches import DRAFTS, REPEATS, STEMS_WITH_SEVERAL_KEYS
+from ishspark.pools.generation.batches import (
+    DRAFTS,
+    FEWEST_OF_A_VALUE,
+    MOST_OF_A_VALUE,
+    REPEATS,
+    STEMS_WITH_SEVERAL_KEYS,
+    UNTIDY_TERMS,
+)
 from ishspark.pools.generation.checks import find_doubts
 from ishspark.pools.generation.generator import RULED_OUT, TOO_FEW_DISTRACTORS
 from ishspark.pools.generation.model import ItemModel
 from ishspark.pools.generation.model_files import read_models
+from ishspark.pools.generation.sampling import value_reader
 from ishspark.pools.generation.settings import GenerateSettings
 from ishspark.pools.summary import say_by_model
 from ishspark.storage import filesystem
@@ -48,7 +56,11 @@ def run(job: Job, inputs: Sequence[str], settings: GenerateSettings, format: str
 
 def generate(job: Job, models: Sequence[ItemModel], settings: GenerateSettings) -> None:
     """`models` are sorted by name."""
+    if settings.balance and not settings.sample:
+        raise InputError("--balance spreads a sample: add --sample N")
     for model in models:
+        if settings.balance:
+            value_reader(model, settings.balance)
         if not settings.sample and model.combinations > settings.max_combinations:
             remedy = "--sample N, or raise the setting max_combinations"
             raise InputError(
@@ -58,11 +70,12 @@ def generate(job: Job, models: Sequence[ItemModel], settings: GenerateSettings) 
             )
         for doubt in find_doubts(model):
             job.warn(str(doubt))
-    drafts = _drafts(job, models, settings)
+    schema = batches.item_schema(models)
+    drafts = _drafts(job, models, settings, batches.draft_schema(schema))
     counts = _read_tallies(job)
     sizes = {model.name: _count_drafts(model, counts[model.name]) for model in models}
     # A notebook gets the items in the order of their combinations.
-    schema, order = batches.SCHEMA, ["model", "stem", "id"]
+    order = ["model", "stem", "id"]
     if job.out is None:
         schema, order = schema.append(pa.field("order", pa.int64())), ["model", "order"]
     job.write_table("items", _distinct(job, drafts, sizes), schema, sort=order, labels=LABELS)
@@ -76,9 +89,15 @@ def generate(job: Job, models: Sequence[ItemModel], settings: GenerateSettings) 
     ]
     job.write_table("models", pa.Table.from_pylist(rows), labels=LABELS)
     _summarize(job, rows, settings)
+    if own := batches.own_fields(models):
+        job.say(f"The models' own fields are columns of the items: {', '.join(own)}")
+    for model in models:
+        _warn_of_items(job, model.name, counts[model.name], settings)
 
 
-def _drafts(job: Job, models: Sequence[ItemModel], settings: GenerateSettings) -> Shards:
+def _drafts(
+    job: Job, models: Sequence[ItemModel], settings: GenerateSettings, schema: pa.Schema
+) -> Shards:
     sizes = [min(model.combinations, settings.sample or model.combinations) for model in models]
     room = max(min(FEWEST_A_TASK, ceil(sum(sizes) / job.engine.cores)), sum(sizes) // MOST_TASKS)
     tasks: list[Task] = []
@@ -94,29 +113,28 @@ def _drafts(job: Job, models: Sequence[ItemModel], settings: GenerateSettings) -
 
     def draft(task: Task) -> Iterator[pa.Table]:
         for number, span in task:
-            for place, made in enumerate(batches.make_drafts(models[number], span, settings)):
-                yield _tallied(
-                    tallies, f"{span.start}-{place}-{number}", models[number].name, *made
-                )
+            model = models[number]
+            for place, made in enumerate(batches.make_drafts(model, span, settings, schema)):
+                yield _tallied(tallies, f"{span.start}-{place}-{number}", model.name, *made)
 
-    return job.checkpoint("drafts", Shards(draft, tasks), batches.DRAFT_SCHEMA, "Generating items")
+    return job.checkpoint("drafts", Shards(draft, tasks), schema, "Generating items")
 
 
 def _distinct(job: Job, drafts: Shards, sizes: Mapping[str, int]) -> Shards:
     """Drafts that share a model and a stem meet in one task."""
     names, counts, tallies = list(sizes), np.array(list(sizes.values())), job.scratch("tallies")
-    pieces = -(-counts // grouping.MOST_ROWS)
+    parts = -(-counts // grouping.MOST_ROWS)
 
     def with_group(rows: pa.Table) -> pa.Table:
         model = pc.index_in(rows["model"], pa.array(names)).to_numpy()
-        piece = rows["stem_hash"].to_numpy() % pieces[model]
-        return rows.append_column(grouping.GROUP, [(pieces.cumsum() - pieces)[model] + piece])
+        part = rows["stem_hash"].to_numpy() % parts[model]
+        return rows.append_column(grouping.GROUP, [(parts.cumsum() - parts)[model] + part])
 
     def finish(rows: pa.Table) -> pa.Table:
         group, model = str(rows[grouping.GROUP][0]), rows["model"][0].as_py()
         return _tallied(tallies, group, model, *batches.without_repeats(rows))
 
-    group_sizes = np.repeat(counts // pieces, pieces).tolist()
+    group_sizes = np.repeat(counts // parts, parts).tolist()
     return grouping.by_group(job.engine, drafts.map(with_group), group_sizes).map(finish)
 
 
@@ -149,12 +167,24 @@ def _summarize(job: Job, models: Sequence[dict[str, Any]], settings: GenerateSet
     job.count(models=len(models), **totals)
     job.say(f"Items: {totals['items']:,}, from {len(models):,} model(s)")
     say_by_model(job, [f"{row['model']}: {_account(row, settings)}" for row in models], "models")
-    for row in models:
-        if stems := row[STEMS_WITH_SEVERAL_KEYS]:
-            job.warn(
-                f"{row['model']}: {stems:,} stem(s) come with more than one key. Unless the "
-                "options settle it, add a constraint, or show in the stem what decides the key"
-            )
+
+
+def _warn_of_items(job: Job, model: str, counts: Counter[str], settings: GenerateSettings) -> None:
+    if stems := counts[STEMS_WITH_SEVERAL_KEYS]:
+        job.warn(
+            f"{model}: {stems:,} stem(s) come with more than one key. Unless the "
+            "options settle it, add a constraint, or show in the stem what decides the key"
+        )
+    if stems := counts[UNTIDY_TERMS]:
+        job.warn(
+            f"{model}: {stems:,} stem(s) have terms such as 1x^2 + -4x. "
+            'Write them as [[terms(A, "x^2", B, "x", C)]]'
+        )
+    if (most := counts[MOST_OF_A_VALUE]) > (fewest := counts[FEWEST_OF_A_VALUE]) + 1:
+        job.warn(
+            f"{model}: the sample has {fewest:,} to {most:,} items for each value of "
+            f"{settings.balance}, as no more of the rarer ones were found"
+        )
 
 
 def _account(row: dict[str, Any], settings: GenerateSettings) -> str:

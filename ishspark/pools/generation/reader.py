@@ -4,18 +4,21 @@ import keyword
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import TypeVar
 
 from yaml import MappingNode, Node
 
 from ishspark.errors import InputError, Problem
+from ishspark.formats.shapes.names import is_called
 from ishspark.pools.generation import nodes
 from ishspark.pools.generation.checks import find_faults
 from ishspark.pools.generation.expressions import Expression, ExpressionError
 from ishspark.pools.generation.model import (
     DISTRACTOR_SET,
     MAIN_FORM,
+    TOPIC,
     Element,
     Forms,
     ItemModel,
@@ -31,9 +34,13 @@ FIELDS = (
     *("model", "topic", "stem", "elements", "computed", "constraints"),
     *("key", "distractors", "options", "distractor_sets", "exact_options"),
 )
+OWN_FIELDS = "fields"
 MOST_OPTIONS = 26
 MOST_RANGE_VALUES = 10**12
 
+_PARTS_OF_ITEM = ("id", "passage", "stem", "options", "key", "media", "distractors")
+_RESERVED = ("model", "elements", "order", "stem_hash", "key_hash")
+_FIELD_NAME = re.compile(r"[^\W_][\w-]*(?: [\w-]+){0,2}")
 _RANGE = re.compile(r"(?:range:?\s*|from\s+)?(\S+)\s+to\s+(\S+)(?:\s+by\s+(\S+))?", re.IGNORECASE)
 
 T = TypeVar("T")
@@ -83,7 +90,7 @@ class _Reader:
         return found
 
     def model(self, document: Node) -> ItemModel:
-        given = fields(document, FIELDS)
+        given = fields(document, (*FIELDS, OWN_FIELDS), _is_own_field)
         if "stem" not in given or not given["stem"].value:
             raise NodeError(line_of(document), "the model has no stem")
         listed = {name: entries(node) for name, node in given.items()}
@@ -98,7 +105,7 @@ class _Reader:
         return ItemModel(
             name=name or PurePosixPath(self.file).stem,
             file=self.file,
-            topic=text_of(given["topic"]) if "topic" in given else None,
+            fields=self.own_fields(given),
             parts=self.parts(given["stem"]),
             elements={name: Element(name, *found) for name, found in elements.items()},
             computed=self.named(_expression, given.get("computed")),
@@ -109,6 +116,19 @@ class _Reader:
             every_distractor_set=_word(given.get("distractor_sets"), "one", "all") == "all",
             exact_options=_word(given.get("exact_options"), "false", "true") == "true",
         )
+
+    def own_fields(self, given: dict[str, Node]) -> dict[str, list[Option]]:
+        """Each becomes a column of the items."""
+        own = {name: node for name, node in given.items() if name == TOPIC or name not in FIELDS}
+        if block := own.pop(OWN_FIELDS, None):
+            own |= {name.lower(): node for name, node in fields(block).items()}
+        for name, node in own.items():
+            if name in _RESERVED or any(is_called(name, part) for part in _PARTS_OF_ITEM):
+                cause = (
+                    f"{name!r} would be read as a part of the item; use stem, key or distractors"
+                )
+                raise NodeError(line_of(node), f"{cause} for that, or give the field another name")
+        return {name: self.each(_option, entries(node)) for name, node in own.items()}
 
     def parts(self, stem: Node) -> list[Element]:
         named = {"stem": stem}
@@ -140,6 +160,15 @@ class _Reader:
                 cause = f"every value needs the forms of the first: {', '.join(values[0])}"
                 raise NodeError(forms[MAIN_FORM].line, cause)
         return values
+
+
+def _is_own_field(name: str, node: Node) -> bool:
+    """A slip in one of our names must not become a column, and leave its lines unread."""
+    listed = entries(node)
+    is_text = len(listed) == 1 and nodes.is_text(listed[0])
+    has_cases = any(isinstance(each, MappingNode) and "when" in fields(each) for each in listed)
+    is_slip = get_close_matches(name, FIELDS, cutoff=0.75)
+    return bool(_FIELD_NAME.fullmatch(name)) and (is_text or has_cases) and not is_slip
 
 
 def _template(node: Node) -> Template:

@@ -1,4 +1,4 @@
-"""English articles, and when two options count as one."""
+"""English articles."""
 
 import re
 import unicodedata
@@ -11,7 +11,6 @@ _CONSONANT_SOUND = re.compile(
 _LETTERS_WITH_VOWEL_SOUND = "aefhilmnorsx"
 _SAID_AS_WORD = re.compile(r"[A-Z]{1,2}[AEIOU][A-Z]{2,}|(?:RAM|ROM|LAN|SIM|MAP)\b")
 _SPELLED_START = re.compile(r"[A-Za-z](?![a-z])|[a-z][A-Z]|mmHg|SpO")
-_TRAILING_ZEROS = re.compile(r"(?<=\d)(?:\.0+|(\.\d*?[1-9])0+)(?!\d)")
 
 
 def takes_an(word: str) -> bool:
@@ -33,11 +32,3 @@ def choose_articles(text: str) -> str:
     if "/an" not in text and "/An" not in text:
         return text
     return _ARTICLE.sub(lambda found: found[1] + "n" * takes_an(found[2]), text)
-
-
-def option_identity(text: str) -> str:
-    """Equal for options that differ only in case, spacing, a final stop or trailing zeros."""
-    folded = unicodedata.normalize("NFC", text).casefold()
-    if "." in folded:
-        folded = _TRAILING_ZEROS.sub(r"\1", folded).removesuffix(".")
-    return " ".join(folded.split())
