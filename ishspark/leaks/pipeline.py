@@ -73,7 +73,9 @@ def run(
     history = History.read(job, previous) if previous else None
     verdicts = Verdicts.read(job, verdict_files) if verdict_files else None
     items = source.shards
-    write(job, items, scan(job, items, tasks, settings, space, glossary, verdicts), history)
+    found = scan(job, items, tasks, settings, space, glossary, verdicts)
+    write(job, items, found, history)
+    summary.fail_if_unread(job, found.read, settings.pass_over)
 
 
 def list_sources(

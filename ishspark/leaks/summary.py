@@ -1,6 +1,7 @@
 """The roll-ups of a leak scan, and what it tells the user."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +14,7 @@ from ishspark.job.job import Job
 from ishspark.leaks import rollups
 from ishspark.leaks.evidence import KINDS
 from ishspark.leaks.history import History
+from ishspark.leaks.sources.unread import unread
 from ishspark.storage import saved_tables
 
 LABELS = ["source", "source_hash", "kind", "topic", "status", "cause", "copies", "cell", "message"]
@@ -64,6 +66,15 @@ def _among(job: Job, bank: Shards[pa.Table], ids: pa.Array) -> pa.Table:
 def refuse_unread(read: pa.Table) -> None:
     if problems := [_problem(row) for row in _skipped(read).to_pylist()]:
         raise InputError.from_problems(problems)
+
+
+def fail_if_unread(job: Job, read: pa.Table, pass_over: Sequence[str]) -> None:
+    faulty = read.filter(pc.greater(pc.list_value_length(read["unread"]), 0))
+    if names := sorted(unread(faulty.to_pylist(), pass_over)):
+        job.fail_gate(
+            f"the bank is not cleared: {len(names):,} source(s) were not read in full (first: "
+            f"{names[0]}). Give readable copies, or name them with --pass-over"
+        )
 
 
 def _skipped(read: pa.Table) -> pa.Table:

@@ -9,6 +9,7 @@ import pytest
 
 from ishspark.leaks.rollups import topic_table
 from ishspark.leaks.sources.pieces import PIECE_CHARACTERS
+from ishspark.leaks.sources.unread import unread
 from tests.support.leaks import DUMP, SCAN, docx_of, html_of, pdf_of, warc_of, zip_of
 
 NILE = "Which river flows through Cairo? A. The Niger B. The Nile C. The Congo D. The Zambezi"
@@ -40,7 +41,7 @@ def scan(cli, examples, tmp_path_factory):
     outcome = cli(
         "leaks", examples / "bank.csv", "--sources", folder / "in", "--out", folder / "out"
     )
-    assert outcome.status == 0, outcome.stderr
+    assert outcome.status == 3, outcome.stderr
     return folder, outcome
 
 
@@ -132,12 +133,34 @@ def test_a_later_scan_marks_what_is_new_in_shards_and_without_text(scan, cli, ex
 def test_with_nothing_readable_the_tables_are_empty_and_say_why(scan, cli, examples, tmp_path):
     command = ["leaks", examples / "bank.csv", "--sources", scan[0] / "in" / "locked.pdf"]
     outcome = cli(*command, "--out", tmp_path / "out")
-    assert (outcome.status, rows(tmp_path / "out", "leaks")) == (0, [])
+    assert (outcome.status, rows(tmp_path / "out", "leaks")) == (3, [])
     assert "Sources: 0 of 1 read" in outcome.stdout
     assert "nothing is known about leaks" in outcome.stdout
     strict = cli(*command, "--out", tmp_path / "strict", "--strict")
     assert strict.status == 2
     assert "locked.pdf: is encrypted" in strict.stderr
+
+
+@pytest.mark.parametrize(
+    ("pass_over", "left"),
+    [
+        ([], ["a.pdf", "b [1].doc"]),
+        (["*.PDF"], ["b [1].doc"]),
+        (["b [1].doc"], ["a.pdf"]),
+        (["./in/old.zip"], ["a.pdf"]),
+        (["pdf", "n"], ["a.pdf", "b [1].doc"]),
+    ],
+)
+def test_an_unread_source_counts_unless_it_is_passed_over_or_holds_no_text(pass_over, left):
+    causes = {"a.pdf": "is encrypted", "old.zip/b [1].doc": "is old", "c.txt": "is empty"}
+    causes["talk.MP4"] = "is larger than the limit"
+    read = [{"source": f"in/{name}", "unread": [{"cause": causes[name]}]} for name in causes]
+    assert [name.rpartition("/")[2] for name in unread(read, pass_over)] == left
+
+
+def test_a_scan_that_passes_over_its_unread_source_passes(scan, cli, examples, tmp_path):
+    sources = ["--sources", scan[0] / "in" / "locked.pdf", "--pass-over", "locked.*"]
+    assert cli("leaks", examples / "bank.csv", *sources, "--out", tmp_path / "out").status == 0
 
 
 @pytest.mark.parametrize(

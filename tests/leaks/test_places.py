@@ -120,7 +120,7 @@ def workbook():
     return file.getvalue()
 
 
-def scan(cli, examples, folder, files):
+def scan(cli, examples, folder, files, status=0):
     (folder / "in").mkdir()
     for name, content in files.items():
         (folder / "in" / name).write_bytes(
@@ -129,7 +129,7 @@ def scan(cli, examples, folder, files):
     outcome = cli(
         "leaks", examples / "bank.csv", "--sources", folder / "in", "--out", folder / "out"
     )
-    assert outcome.status == 0, outcome.stderr
+    assert outcome.status == status, outcome.stderr
     rows = pq.read_table(folder / "out" / "leaks.parquet").to_pylist()
     return {
         name: [row for row in rows if row["source"].endswith(f"/{name}")] for name in files
@@ -193,7 +193,7 @@ def test_without_ocr_they_are_unread_and_the_install_command_is_printed(
     cli, examples, tmp_path, pictures, monkeypatch
 ):
     monkeypatch.setattr(ocr, "installed_languages", lambda: None)
-    _, outcome = scan(cli, examples, tmp_path, pictures)
+    _, outcome = scan(cli, examples, tmp_path, pictures, status=3)
     assert "Not read: 2." in outcome.stdout
     assert (
         'To read 2 picture(s) and scanned page(s): in the checkout, run pip install ".[ocr]"'

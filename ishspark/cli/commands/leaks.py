@@ -37,6 +37,10 @@ def leaks(
     max_file_mb: Annotated[
         int | None, option("--max-file-mb", "N", "The largest source to read. Default: 1024.")
     ] = None,
+    pass_over: Annotated[
+        list[str] | None,
+        option("--pass-over", "PATTERN", "A source that may stay unread. May be repeated."),
+    ] = None,
     keep_sources: Annotated[
         bool, option("--keep-sources", None, "Copy the sources into BANK, if it is a workspace.")
     ] = False,
@@ -47,7 +51,12 @@ def leaks(
     """
     from ishspark.leaks.pipeline import run
 
-    flags = {"min_score": min_score, "encoder": encoder, "max_file_mb": max_file_mb}
+    flags = {
+        "min_score": min_score,
+        "encoder": encoder,
+        "max_file_mb": max_file_mb,
+        "pass_over": tuple(pass_over) if pass_over else None,
+    }
     if folder := sole_workspace(bank):
         from ishspark.workspace import leak_scan, search
 

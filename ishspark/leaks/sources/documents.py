@@ -23,6 +23,7 @@ from ishspark.formats.markup import looks_like_html
 from ishspark.leaks.sources import exports, pages, posts, whatsapp
 from ishspark.leaks.sources.chats import conversation
 from ishspark.leaks.sources.pieces import Document, Extracted, Unread
+from ishspark.leaks.sources.unread import EMPTY, NO_TEXT
 from ishspark.leaks.sources.web_archives import captures
 from ishspark.storage import filesystem
 from ishspark.text.languages import ENGLISH
@@ -92,7 +93,7 @@ class Extractor:
     def _extract(self, content: bytes, suffix: str, depth: int) -> Extracted:
         """Content counts before the suffix, which is often wrong."""
         if not content:
-            raise InputError("is empty")
+            raise InputError(EMPTY)
         if depth > MAX_DEPTH:
             raise InputError(f"lies inside {MAX_DEPTH} archives, which is the limit")
         if content.startswith(_GZIP):
@@ -195,7 +196,7 @@ def _with_causes(parts: Extracted) -> Extracted:
         yield Unread("is nested too deeply")
     else:
         if silent:
-            yield Unread("holds no text")
+            yield Unread(NO_TEXT)
 
 
 def _refused(name: str, cause: str, digest: str | None = None) -> Collected:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ishspark.leaks.sources.pieces import Extracted, Unread
+from ishspark.leaks.sources.unread import RECORDING
 
 Extract = Callable[[bytes, str], Extracted]
 """Reads a page's content, given a suffix for its type."""
@@ -50,7 +51,7 @@ def _read(record: Any, most_bytes: int, extract: Extract) -> Extracted:
     if record.rec_headers.get_header("WARC-Truncated"):
         yield Unread("has a page that the crawler cut short; the rest was scanned", url=url)
     if media_type.startswith(("audio/", "video/")):
-        yield Unread("is a recording", url=url)
+        yield Unread(RECORDING, url=url)
     elif content:
         for part in extract(content, "." + re.split("[/+]", media_type)[-1]):
             yield replace(part, url=url)
