@@ -8,8 +8,6 @@ from ishspark.report.result import Result, Row
 CONFLICTS_SHOWN = 500
 CONFLICT_BYTES = 1_000_000
 FORMS_SHOWN = 200
-VERDICTS_CARRIED = 10_000
-VERDICT_COLUMNS = ["id_a", "id_b", "hash_a", "hash_b", "verdict", "status"]
 
 
 def enemies(result: Result) -> str:
@@ -19,7 +17,6 @@ def enemies(result: Result) -> str:
         result.top("enemies", order, PAIRS_SHOWN, turns="kind"),
         result.top("form_conflicts", order, CONFLICTS_SHOWN, turns="form"),
     )
-    earlier = result.rows("verdicts") if result.size("verdicts") <= VERDICTS_CARRIED else []
     return render_page(
         "enemies/enemies",
         result,
@@ -27,11 +24,7 @@ def enemies(result: Result) -> str:
         conflicts=render_cards("pair", conflicts, _most_urgent, CONFLICT_BYTES),
         forms=result.top("form_summary", ["-conflicts", "form"], FORMS_SHOWN),
         chart=histogram(result, "enemies", "score", "Score"),
-        desk={
-            "sort": "pairs",
-            "inputs": inputs_digest(result),
-            "earlier": [[row[name] or "" for name in VERDICT_COLUMNS] for row in earlier],
-        },
+        judging={"sort": "pairs", "inputs": inputs_digest(result)},
     )
 
 

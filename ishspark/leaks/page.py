@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pyarrow.compute as pc
 
-from ishspark.leaks.verdicts import COLUMNS, LEAK
+from ishspark.leaks.verdicts import LEAK
 from ishspark.report.marking import Item, Text, read_items
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Result, Row, among
@@ -13,7 +13,6 @@ from ishspark.report.wording import clipped
 LEAKS_SHOWN = 2_500
 LEADS_SHOWN, LEAD_BYTES = 600, 1_500_000
 ROWS_SHOWN = 300
-VERDICTS_CARRIED = 10_000
 WORST_ITEMS = ["-key_exposed", "-sources", "-score", "id"]
 WORST_LEAKS = ["-key_exposed", "-score", "id", "source", "row", "start"]
 
@@ -39,7 +38,6 @@ def _by_post(leads: Sequence[Row]) -> Callable[[Row], tuple[int, int]]:
 
 
 def leaks(result: Result) -> str:
-    earlier = result.rows("verdicts") if result.size("verdicts") <= VERDICTS_CARRIED else []
     is_repeat = "previous" in result.counts
     news_first = ["-new"] if is_repeat else []
     worst = result.top("retire", [*news_first, *WORST_ITEMS], LEAKS_SHOWN).rows
@@ -50,7 +48,8 @@ def leaks(result: Result) -> str:
         shown_leak(leak, items[leak["id"]]) | {"tally": worst[places[leak["id"]]]}
         for leak in top.rows
     ]
-    confirmed = {(row["evidence_id"], row["source"]) for row in earlier if row["verdict"] == LEAK}
+    given = result.rows("verdicts", pc.field("verdict") == LEAK)
+    confirmed = {(row["evidence_id"], row["source"]) for row in given}
     for row in rows:
         row["verdict"] = LEAK if (row["evidence_id"], row["source"]) in confirmed else None
     top = top._replace(rows=rows, total=result.size("leaks"))
@@ -62,7 +61,7 @@ def leaks(result: Result) -> str:
         result,
         cards=render_cards("leaks/leak", top, lambda leak: places[leak["id"]]),
         leads=render_cards("leaks/leak", leads, _by_post(leads.rows), LEAD_BYTES),
-        desk={"sort": "leaks", "earlier": [[row[name] for name in COLUMNS] for row in earlier]},
+        judging={"sort": "leaks"},
         topics=result.top("topics", ["-share", "-items", "topic"], ROWS_SHOWN),
         sources=result.top("sources", ["-items", "source"], ROWS_SHOWN, pc.field("items") > 0),
         skipped=result.head("skipped", ROWS_SHOWN),

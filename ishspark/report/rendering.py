@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from ishspark.report import wording
 from ishspark.report.result import Result, Top
+from ishspark.report.verdicts import earlier_verdicts, is_of_workspace
 
 LIST_BYTES = 7_000_000
 """What a page's main list may take of its 10 MB."""
@@ -69,6 +70,7 @@ def environment() -> jinja2.Environment:
     templates.filters |= {each.__name__: each for each in wording.FILTERS}
     templates.policies["json.dumps_kwargs"] = {}  # to sort keys would make an encoder each time
     templates.globals["TERMS"] = wording.TERMS
+    templates.globals |= {each.__name__: each for each in (earlier_verdicts, is_of_workspace)}
     return templates
 
 

@@ -48,7 +48,7 @@ def score(result: Result) -> str:
         cards=render_cards("scoring/response", queue, lambda row: [row[name] for name in order]),
         chart=histogram(result, "scores", "confidence", "Confidence", "responses"),
         drifted=result.top("drift", ["prompt_id"], PROMPTS_SHOWN, pc.field("drifted")),
-        desk={"sort": "responses", "prompts": scales},
+        judging={"sort": "responses", "prompts": scales},
     )
 
 

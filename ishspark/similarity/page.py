@@ -20,7 +20,7 @@ def pairs(result: Result) -> str:
         cards=render_cards("pair", top, measure=order[0].lstrip("-")),
         measure=order[0].lstrip("-"),
         charts=[histogram(result, "pairs", name, name.upper()) for name in ("csi", "ish")],
-        desk={"sort": "pairs", "inputs": inputs_digest(result), "earlier": []},
+        judging={"sort": "pairs", "inputs": inputs_digest(result)},
     )
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.reports import download, faults_of, manifest_of, rows_of
+from tests.support.reports import csv_rows, download, faults_of, manifest_of, rows_of
 
 
 @pytest.fixture
@@ -50,8 +50,9 @@ def test_verdicts_reach_the_next_scan_though_the_files_have_moved(visitor, scan,
     page = visitor.open(second)
     assert "1 passage that a reviewer dismissed is left out" in page.inner_text(".lede")
     assert faults_of(page) == []
-    decide(page, "leaks", "l")
-    assert dismissed[1] in download(page, tmp_path / "more.csv").read_text("utf-8")
+    judged = decide(page, "leaks", "l")
+    more = csv_rows(download(page, tmp_path / "more.csv"))
+    assert {(row["id"], row["evidence_id"]) for row in more} == {dismissed, confirmed, judged}
 
 
 @pytest.mark.parametrize(

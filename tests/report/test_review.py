@@ -7,8 +7,8 @@ import pytest
 from ishspark.report.pairs import PAIRS_SHOWN
 from tests.support.reports import (
     HOSTILE,
+    csv_rows,
     download,
-    manifest_of,
     pairs_result,
     rows_of,
     shown_pairs,
@@ -118,11 +118,50 @@ def test_verdicts_survive_a_reload_and_reach_later_runs(visitor, cli, bank, firs
     assert page.locator("#conflicts [aria-pressed=true]").all_inner_texts() == ["Enemy"]
     press(page, ODD_IDS, "Not enemy", "conflicts")
     press(page, undone, "Enemy")
-    file, third = download(page, tmp_path / "more.csv"), tmp_path / "third"
-    assert cli("enemies", bank, "--verdicts", file, "--forms", forms, "--out", third).status == 0
+    more, third = download(page, tmp_path / "more.csv"), tmp_path / "third"
+    assert cli("enemies", bank, "--verdicts", more, "--forms", forms, "--out", third).status == 0
     applied = {(row["id_a"], row["id_b"]): row["verdict"] for row in rows_of(third, "verdicts")}
     assert applied == {ODD_IDS: "not_enemy", rejected: "not_enemy", undone: "enemy"}
-    assert manifest_of(third)["counts"]["verdicts"]["applied"] == 3
+
+
+def test_a_workspaces_page_gives_back_none_of_the_panels_decisions(visitor, demo, tmp_path):
+    assert rows_of(demo / "new-enemies", "verdicts")
+    page = visitor.open(demo / "new-enemies")
+    press(page, pair := shown_pairs(page)[0], "Enemy")
+    assert ids(csv_rows(download(page, tmp_path / "verdicts.csv"))) == [pair]
+
+
+def test_a_download_holds_one_persons_verdicts_with_who_and_when(visitor, first, tmp_path):
+    page = visitor.open(first)
+    one, two, three = [pair for pair in shown_pairs(page) if pair != ODD_IDS][:3]
+    page.clock.set_fixed_time("2026-03-04T05:06:07Z")
+    card(page, one).get_by_role("button", name="Enemy", exact=True).dblclick()
+    page.clock.set_fixed_time("2026-04-05T06:07:08Z")
+    card(page, one).press("e")
+    card(page, three).press("e")
+    page.keyboard.press("u")
+    page.once("dialog", lambda asking: asking.accept(" First  rater"))
+    earlier = csv_rows(download(page, tmp_path / "first.csv"))
+    assert [(*ids([row]), row["who"], row["when"]) for row in earlier] == [
+        (one, "First rater", "2026-03-04T05:06:07Z")
+    ]
+
+    page.get_by_label("Your name").fill("Second rater")
+    press(page, two, "Not enemy")
+    assert "under the name First rater" in page.inner_text("#decided")
+    later = csv_rows(download(page, tmp_path / "second.csv"))
+    assert (ids(later), later[0]["who"]) == ([two], "Second rater")
+    page.get_by_label("Your name").fill("First rater")
+    assert csv_rows(download(page, tmp_path / "again.csv")) == earlier
+
+
+def test_a_verdict_that_an_earlier_release_kept_in_the_browser_is_there(visitor, first, tmp_path):
+    page = visitor.open(first)
+    press(page, ODD_IDS, "Enemy")
+    page.evaluate("localStorage.setItem(localStorage.key(0), 'not_enemy')")
+    page.reload()
+    (row,) = csv_rows(download(page, tmp_path / "verdicts.csv"))
+    assert (row["verdict"], row["when"]) == ("not_enemy", "")
 
 
 def test_review_by_keyboard(visitor, first):
@@ -140,7 +179,7 @@ def test_a_browser_that_keeps_nothing_says_so_and_still_downloads(visitor, first
     )
     page = visitor.open(first)
     press(page, ODD_IDS, "Enemy")
-    assert "will not keep them" in page.locator(".desk").inner_text()
+    assert "will not keep them" in page.locator(".verdict-bar").inner_text()
     assert len(download(page, tmp_path / "verdicts.csv").read_text("utf-8").splitlines()) == 2
 
 
@@ -151,7 +190,7 @@ def test_print_and_no_script_show_the_pairs_without_controls(browser, visitor, f
         (plain := context.new_page()).goto((first / "report.html").as_uri())
         for each in (page, plain):
             assert each.locator(".card:visible").count() == listed
-            assert each.locator(".filters:visible, .desk:visible").count() == 0
+            assert each.locator(".filters:visible, .verdict-bar:visible").count() == 0
 
 
 def test_a_long_list_is_paged_and_says_what_it_leaves_out(visitor, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Headless Chromium for the report tests, and results made without running a job."""
 
+import csv
 import json
 import shutil
 import sys
@@ -73,6 +74,11 @@ def download(page, file):
         page.locator("#download").click()
     started.value.save_as(file)
     return file
+
+
+def csv_rows(file):
+    with open(file, encoding="utf-8-sig", newline="") as text:
+        return list(csv.DictReader(text))
 
 
 def shown_pairs(page, listing="pairs"):

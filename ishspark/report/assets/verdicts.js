@@ -1,10 +1,11 @@
 // Verdicts on pairs, leaks or responses: buttons and keys, kept in the browser, and downloaded.
 const UNDECIDED = "undecided";
+const NAME = "ishspark name";
 
-// For each sort of card: its choices as [value, label, key], the name under which a verdict is
-// kept (never any text), and the download's name, header and rows.
+// For each sort of card: its choices as [value, label, key], the key under which verdicts are
+// kept (never any text), and the download's name, header and cells, and what a row of it is about.
 const SORTS = {
-  pairs: ({ inputs, earlier }) => ({
+  pairs: ({ inputs }) => ({
     file: "verdicts.csv",
     header: "id_a,id_b,hash_a,hash_b,verdict",
     choices: () => [["enemy", "Enemy", "e"], ["not_enemy", "Not enemy", "n"]],
@@ -13,41 +14,75 @@ const SORTS = {
       const sides = [[idA, hashA || inputs], [idB, hashB || inputs]];
       return `ishspark verdict ${sides.map((side) => JSON.stringify(side)).sort()}`;
     },
-    // A new verdict replaces an earlier one on the same texts, or one that lapsed with an edit.
-    rows(decided) {
-      const idsOf = (row) => JSON.stringify(row.slice(0, 2).sort());
-      const redone = new Set([...decided.values()].map(idsOf));
-      const kept = earlier.filter(
-        (row) => !decided.has(this.keyOf(row)) && !(row[5] === "changed" && redone.has(idsOf(row))),
-      );
-      return [...kept.map((row) => row.slice(0, 5)), ...decided.values()];
-    },
+    cells: (row, verdict) => [...row, verdict],
+    subjectOf: (row) => JSON.stringify([row.id_a, row.id_b].sort()),
   }),
-  leaks: ({ earlier }) => ({
+  leaks: () => ({
     file: "leak-verdicts.csv",
     header: "id,evidence_id,source,verdict",
     choices: () => [["leak", "Leaked", "l"], ["not_leak", "Not leaked", "n"]],
     keyOf: (row) => `ishspark leak ${JSON.stringify(row.slice(1, 3))}`,
-    rows(decided) {
-      return [...earlier.filter((row) => !decided.has(this.keyOf(row))), ...decided.values()];
-    },
+    cells: (row, verdict) => [...row, verdict],
+    subjectOf: (row) => JSON.stringify([row.evidence_id, row.source]),
   }),
   responses: ({ prompts }) => ({
     file: "human-scores.csv",
     header: "prompt_id,response_id,question,response,label,predicted",
     choices: ([prompt]) => prompts[prompt].choices,
     keyOf: (row) => `ishspark score ${JSON.stringify(row.slice(0, 3))}`,
-    rows: (decided) =>
-      [...decided.values()].map(([prompt, id, , text, predicted, label]) => [
-        prompt, id, prompts[prompt].question ?? "", text, label, predicted,
-      ]),
+    cells: ([prompt, id, , text, predicted], label) => [
+      prompt, id, prompts[prompt].question ?? "", text, label, predicted,
+    ],
+    subjectOf: (row) => JSON.stringify([row.prompt_id, row.response_id]),
   }),
 };
 
-class Desk {
+// The browser's storage, or this page's memory where the browser refuses.
+class Keeping {
+  unsaved = new Map();
+
+  get(key) {
+    try {
+      return this.unsaved.get(key) ?? localStorage.getItem(key) ?? "";
+    } catch {
+      return "";
+    }
+  }
+
+  set(key, value) {
+    try {
+      if (value) localStorage.setItem(key, value);
+      else localStorage.removeItem(key);
+      this.unsaved.delete(key);
+    } catch {
+      this.unsaved.set(key, value);
+      const note = document.getElementById("keeping");
+      note.textContent = "This browser will not keep them: download them before you close the page.";
+      note.className = "lost";
+    }
+  }
+
+  // Each person's [verdict, when]. Pages of release 0.1 kept a bare verdict.
+  verdicts(key) {
+    const kept = this.get(key);
+    return new Map(kept.startsWith("[[") ? JSON.parse(kept) : kept ? [["", [kept, ""]]] : []);
+  }
+
+  change(key, edit) {
+    const verdicts = this.verdicts(key);
+    edit(verdicts);
+    this.set(key, verdicts.size ? JSON.stringify([...verdicts]) : "");
+  }
+}
+
+class VerdictBar {
   constructor(data) {
     this.sort = SORTS[data.sort](data);
-    this.unsaved = new Map();
+    this.earlier = data.earlier;
+    this.kept = new Keeping();
+    this.made = [];
+    this.name = document.getElementById("who");
+    this.name.value = this.who = this.kept.get(NAME);
     this.cards = listings.flatMap((listing) => listing.cards);
     for (const card of this.cards) {
       card.row = JSON.parse(card.element.dataset.row);
@@ -55,9 +90,10 @@ class Desk {
       card.choices = this.sort.choices(card.row);
     }
     listings.forEach((listing) => this.attach(listing));
+    this.name.addEventListener("change", () => this.sign(this.name.value));
     document.getElementById("download").addEventListener("click", () => this.download());
     addEventListener("storage", () => this.refresh());
-    addEventListener("beforeunload", (event) => this.unsaved.size && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.kept.unsaved.size && event.preventDefault());
     this.refresh();
   }
 
@@ -75,7 +111,10 @@ class Desk {
       const button = Object.assign(document.createElement("button"), { value, textContent });
       button.ariaDescription = card.row.slice(0, 2).join(", ");
       if (key) button.title = `Key: ${(button.ariaKeyShortcuts = key).toUpperCase()}`;
-      button.addEventListener("click", () => this.decide(card, card.verdict === value ? null : value));
+      // To press a verdict again takes it back, but a double click is one press.
+      button.addEventListener("click", (event) => {
+        if (event.detail < 2) this.decide(card, card.own === value ? null : value);
+      });
       card.element.querySelector(".choices").append(button);
       return button;
     });
@@ -86,62 +125,80 @@ class Desk {
   press(event, listing) {
     const place = listing.shown.findIndex((card) => card.element.contains(event.target));
     if (place < 0 || event.ctrlKey || event.metaKey || event.altKey) return;
-    const key = event.key.toLowerCase();
-    const verdict = listing.shown[place].choices.find((choice) => choice[2] === key)?.[0];
-    if (verdict && event.repeat) return;
-    if (verdict) this.decide(listing.shown[place], verdict);
+    const [card, key] = [listing.shown[place], event.key.toLowerCase()];
+    const verdict = card.choices.find((choice) => choice[2] === key)?.[0];
+    if (event.repeat && (verdict || key === "u")) return;
+    if (verdict) this.decide(card, verdict);
+    else if (key === "u") return this.undo(card.own ? card : this.made.at(-1));
     const step = verdict ? 1 : { j: 1, k: -1 }[key];
     if (!step) return;
     if (place + step === listing.shown.length) listing.extend(PAGE);
-    const next = listing.shown[place + step]?.element;
-    next?.focus({ preventScroll: true });
-    next?.scrollIntoView({ block: "nearest" });
+    visit(listing.shown[place + step]);
   }
 
-  decide({ key }, verdict) {
-    try {
-      if (verdict) localStorage.setItem(key, verdict);
-      else localStorage.removeItem(key);
-      this.unsaved.delete(key);
-    } catch {
-      this.unsaved.set(key, verdict);
-      const note = document.getElementById("keeping");
-      note.textContent = "This browser will not keep them: download them before you close the page.";
-      note.className = "lost";
+  undo(card) {
+    if (card) this.decide(card, null);
+    visit(card);
+  }
+
+  decide(card, verdict) {
+    if (verdict === card.own) return;
+    const when = `${new Date().toISOString().slice(0, 19)}Z`;
+    this.kept.change(card.key, (all) => (verdict ? all.set(this.who, [verdict, when]) : all.delete(this.who)));
+    this.made = this.made.filter((each) => each !== card).concat(verdict ? [card] : []);
+    this.refresh();
+  }
+
+  // What was decided under no name becomes this person's. Other people's verdicts stay theirs.
+  sign(name) {
+    this.name.value = this.who = name.trim().replace(/\s+/g, " ");
+    this.kept.set(NAME, this.who);
+    for (const { key } of this.who ? this.cards : []) {
+      const nameless = this.kept.verdicts(key).get("");
+      if (nameless) this.kept.change(key, (all) => all.set(this.who, nameless).delete(""));
     }
     this.refresh();
   }
 
-  stored() {
-    try {
-      return new Map([...Object.entries(localStorage), ...this.unsaved]);
-    } catch {
-      return this.unsaved;
-    }
-  }
-
   refresh() {
-    const stored = this.stored();
     this.decided = new Map();
+    const others = new Set();
     for (const card of this.cards) {
-      const own = stored.get(card.key);
-      if (own) this.decided.set(card.key, [...card.row, own]);
+      const verdicts = this.kept.verdicts(card.key);
+      const [own, when] = verdicts.get(this.who) ?? [];
+      if (own) this.decided.set(card.key, [...this.sort.cells(card.row, own), this.who, when]);
+      verdicts.forEach((_, who) => who && who !== this.who && others.add(who));
+      card.own = own;
       card.verdict = own ?? card.element.dataset.given;
       card.facets.verdict = [card.verdict ?? UNDECIDED];
       if (card.buttons) this.equip(card);
     }
     listings.forEach((listing) => listing.recount());
     const all = new Set(this.cards.map((card) => card.key)).size;
-    document.getElementById("decided").textContent = `${number(this.decided.size)} of ${number(all)} on this page decided.`;
+    document.getElementById("decided").textContent =
+      `${number(this.decided.size)} of ${number(all)} on this page decided.` +
+      (others.size ? ` More are kept under the name ${[...others].join(", ")}.` : "");
     document.getElementById("download").disabled = !this.decided.size;
   }
 
   download() {
-    const lines = [this.sort.header, ...this.sort.rows(this.decided).map((row) => row.map(csvCell).join(","))];
+    if (!this.who) this.sign(prompt("Your name, to stand beside each of your decisions:") ?? "");
+    const columns = [...this.sort.header.split(","), "who", "when"];
+    const own = [...this.decided.values()].map((cells) => Object.fromEntries(columns.map((name, at) => [name, cells[at]])));
+    // A new verdict replaces this person's earlier one, and one that has no name.
+    const redone = new Set(own.map(this.sort.subjectOf));
+    const earlier = this.earlier.filter((row) => !redone.has(this.sort.subjectOf(row)) || (row.who && row.who !== this.who));
+    const header = [...new Set([...columns, ...Object.keys(earlier[0] ?? {})])];
+    const lines = [header, ...[...earlier, ...own].map((row) => header.map((name) => csvCell(row[name] ?? "")))];
     const file = new Blob([`\ufeff${lines.join("\r\n")}\r\n`], { type: "text/csv" });
     const link = document.createElement("a");
     Object.assign(link, { href: URL.createObjectURL(file), download: this.sort.file }).click();
   }
+}
+
+function visit(card) {
+  card?.element.focus({ preventScroll: true });
+  card?.element.scrollIntoView({ block: "nearest" });
 }
 
 // As in the job's own CSV files: text that a spreadsheet would run gets an apostrophe.
@@ -149,5 +206,5 @@ function csvCell(text) {
   return `"${text.replace(/^('*[=+\-@\t\r])/, "'$1").replaceAll('"', '""')}"`;
 }
 
-const deskData = document.getElementById("desk-data");
-if (deskData) new Desk(JSON.parse(deskData.textContent));
+const judging = document.getElementById("judging");
+if (judging) new VerdictBar(JSON.parse(judging.textContent));
