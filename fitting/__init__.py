@@ -1,0 +1,1 @@
+"""Scripts that fit the models which ship with the package."""

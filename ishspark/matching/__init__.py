@@ -1,0 +1,1 @@
+"""Texts and items as vectors: their neighbours, and how two of them agree and differ."""

@@ -1,0 +1,82 @@
+"""All that comparing items needs, in flat arrays. An item's profile depends on that item alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ishspark.matching.marks import Marks
+from ishspark.matching.vectors import Vectors
+from ishspark.matching.words import Values, unit
+
+STEM, KEY, DISTRACTORS, QUESTION, PASSAGE, NUMERAL = range(6)
+"""The bits that say where an item has a term. The first are also the views of its vectors."""
+KEY_WEIGHT = 0.7
+"""Beside the stem's 1, in an item's one vector."""
+ENCODER_SHARE = 0.6
+"""Of a cosine, where there is an encoder. The rest is that of the word vectors."""
+
+
+class Bags(NamedTuple):
+    """Item i holds `terms[offsets[i]:offsets[i + 1]]`, in the order of their numbers."""
+
+    offsets: NDArray[np.int64]
+    terms: NDArray[np.uint32]
+    weights: Values
+    parts: NDArray[np.uint8]
+
+    @classmethod
+    def concat(cls, pieces: Sequence["Bags"]) -> "Bags":
+        offsets, *columns = zip(*pieces, strict=True)
+        ends = np.concatenate([[0], *map(np.diff, offsets)]).cumsum()
+        return cls(ends, *map(np.concatenate, columns))
+
+    def take(self, rows: NDArray[np.integer]) -> "Bags":
+        sizes = self.offsets[rows + 1] - self.offsets[rows]
+        at = stretches(self.offsets[rows], sizes)
+        return Bags(np.append(0, sizes.cumsum()), self.terms[at], self.weights[at], self.parts[at])
+
+
+@dataclass(frozen=True)
+class Profiles:
+    bags: Bags
+    marks: Marks
+    views: Vectors
+    """From word vectors: stem, key and distractors."""
+    encoded: Vectors | None = None
+    """From an encoder: stem and key as one text."""
+
+    @classmethod
+    def concat(cls, parts: Sequence["Profiles"]) -> "Profiles":
+        if len(parts) == 1:
+            return parts[0]
+        encoded = [each.encoded for each in parts if each.encoded is not None]
+        return cls(
+            Bags.concat([each.bags for each in parts]),
+            np.concatenate([each.marks for each in parts], dtype=parts[0].marks.dtype),
+            Vectors.concat([each.views for each in parts]),
+            Vectors.concat(encoded) if encoded else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.marks)
+
+    def take(self, rows: NDArray[np.integer]) -> "Profiles":
+        encoded = None if self.encoded is None else self.encoded.take(rows)
+        return Profiles(self.bags.take(rows), self.marks.take(rows), self.views.take(rows), encoded)
+
+    def vectors(self) -> Values:
+        """One for each item, of length 1, or 0 if it has no words."""
+        words = unit(self.views.view(STEM) + KEY_WEIGHT * self.views.view(KEY))
+        if self.encoded is None:
+            return words
+        shares = np.sqrt([1 - ENCODER_SHARE, ENCODER_SHARE], dtype=np.float32)
+        return np.hstack([shares[0] * words, shares[1] * self.encoded.view(0)])
+
+
+def stretches(starts: NDArray[np.integer], sizes: NDArray[np.integer]) -> NDArray[np.int64]:
+    """range(start, start + size) for each, end to end."""
+    ends = sizes.cumsum(dtype=np.int64)
+    return np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
