@@ -4,34 +4,31 @@ import errno
 import os
 import pickle
 import re
-import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property, partial
+from itertools import count, groupby
+from typing import Any, TypeVar
 
 import cloudpickle
 import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from ishspark.engine.base import Engine, Handle, Shared
-from ishspark.engine.parcels import Opened, discard
+from ishspark.engine.base import Bucket, Engine, Handle, Shared, Shuffled, Split
+from ishspark.engine.scratch import Cached, Held, discard
 from ishspark.errors import InputError
 from ishspark.version import __version__
 
-if TYPE_CHECKING:
-    from ishspark.engine.shards import Shards
-
 T = TypeVar("T")
 R = TypeVar("R")
+Batches = Iterator[pa.RecordBatch]
 
-ROWS_A_BATCH = 50_000
 INLINE_BYTES = 1 << 20
+"""What is larger goes through a file, since Connect limits the size of a plan."""
 
 
 class FrameEngine(Engine):
@@ -39,6 +36,7 @@ class FrameEngine(Engine):
 
     def __init__(self, spark: SparkSession) -> None:
         self.spark = spark
+        self._tag = f"ishspark-{uuid.uuid4().hex}"
 
     @cached_property
     def cores(self) -> int:
@@ -65,83 +63,148 @@ class FrameEngine(Engine):
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"version": self.spark.version, "master": None}
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around each action. Our jobs get a tag, so that `cancel` stops no job of the user's."""
+        self._set_tag(True)
+        try:
+            with _users_faults():
+                yield
+        finally:
+            with suppress(Py4JError, OSError):  # after Ctrl-C the JVM may be gone
+                self._set_tag(False)
+
+    def _set_tag(self, on: bool) -> None:
+        (self.spark.addTag if on else self.spark.removeTag)(self._tag)
+
+    def cancel(self) -> None:
+        with suppress(PySparkException):
+            self.spark.interruptTag(self._tag)
+
     def share(self, work: Callable[[T], R]) -> Shared:
         return work if isinstance(work, Shared) else Shared(self._send(work))
 
     def _send(self, value: Any) -> Handle:
-        """Connect has no broadcast, and refuses a function that holds much."""
-        if self.scratch.folder is not None:
-            return Opened(self.scratch.put([value])[0])
-        pickled = cloudpickle.dumps(value)
-        if len(pickled) <= INLINE_BYTES:
-            return Opened(_Inline(pickled))
-        name = f"ishspark-{uuid.uuid4().hex}"
-        with tempfile.TemporaryDirectory() as folder:
-            with open(path := os.path.join(folder, name), "wb") as file:
-                file.write(pickled)
-            self.spark.addArtifacts(path, file=True)
-        return Opened(_Artifact(name))
+        """Connect has no broadcast."""
+        if Pickled(value).size > INLINE_BYTES:
+            return Cached(self.scratch.put([value])[0])
+        return Cached(_Inline(cloudpickle.dumps(value)))
 
     def _release(self, handle: Any) -> None:
-        discard([handle.parcel])
+        discard([handle.stash])
 
     def map(
         self,
         work: Callable[[T], R],
-        tasks: "Sequence[T] | DataFrame",
+        tasks: Sequence[T],
         label: str = "Working",
         *,
         threads: bool = False,
     ) -> list[R]:
-        """Given a DataFrame, each of its partitions is a task: an iterator of Arrow tables."""
         shared = self.share(work)
-        with users_faults():
-            results = self._run(shared, tasks, label)
+        with self.running():
+            if isinstance(tasks, Shuffled) and (plan := tasks.take_plan()) is not None:
+                found = self._collect(self._then(plan, partial(_reduce, shared)), label)
+                results = [result for _, result in sorted(found, key=lambda each: each[0])]
+            else:
+                results = self._collect(self._each(lambda task: [shared(task)], tasks), label)
         if shared is not work:
             self._release(shared.handle)
         return results
 
-    def _run(self, work: Shared, tasks: Any, label: str) -> list[Any]:
-        def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for task in tasks_of(batches):
-                result = pa.array([cloudpickle.dumps(work(task))], pa.binary())
-                yield pa.record_batch({"result": result})
+    def shuffle(self, split: Split, tasks: Sequence[Any], label: str) -> Shuffled:
+        shared, partitions = self.share(split), max(len(tasks), 2 * self.cores)
 
-        frame, tasks_of = self._as_frame(tasks)
-        return [pickle.loads(row[0]) for row in frame.mapInArrow(run, "result binary").collect()]
+        def pieces(task: tuple[int, Any]) -> Iterator[tuple[tuple[int, int], Any]]:
+            # The second part of the key keeps a bucket's rows in the order of the input.
+            for order, buckets in enumerate(shared(task[1]), task[0] << 32):
+                yield from (((number, order), rows) for number, rows in buckets.items())
 
-    def _as_frame(self, tasks: Any) -> tuple[DataFrame, Callable[[Any], Iterable[Any]]]:
-        """A frame with a partition for each task, and how to get the tasks from its batches."""
-        if not isinstance(tasks, Sequence):
-            return tasks, lambda batches: [(pa.Table.from_batches([each]) for each in batches)]
-        # A range keeps its partitions, where adaptive execution would merge small rows.
-        numbers = self.spark.range(0, len(tasks), 1, max(1, len(tasks)))
-        listed = self._list(tasks)
-        return numbers, lambda batches: (
-            listed(number) for batch in batches for number in batch.column(0).to_pylist()
-        )
+        return Shuffled(self, self._sorted(pieces, list(enumerate(tasks)), partitions), label)
 
-    def _list(self, tasks: Sequence[T]) -> Callable[[int], T]:
-        if self.scratch.folder is None:
-            return list(tasks).__getitem__
-        parcels = self.scratch.put(tasks)
-        return lambda number: parcels[number].load()
+    # A plan is a DataFrame here, and an RDD where there is a SparkContext.
 
-    def to_frame(self, rows: "Shards[pa.Table]", schema: pa.Schema) -> DataFrame:
-        """Lazy, like any DataFrame: the rows are computed each time that it is used."""
-        work = self.share(rows.work)
-        frame, tasks_of = self._as_frame(rows.tasks)
+    def _each(self, work: Callable[[Any], Iterable[Any]], tasks: Sequence[Any]) -> Any:
+        numbers, task_of = self._numbered(tasks)
 
-        def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for task in tasks_of(batches):
-                for table in work(task):
-                    yield from table.select(schema.names).cast(schema).to_batches(ROWS_A_BATCH)
+        def run(batches: Batches) -> Batches:
+            for number in _values(batches, "id"):
+                yield from map(_batch, work(task_of(number)))
 
-        return frame.mapInArrow(run, from_arrow_schema(schema))
+        return numbers.mapInArrow(run, "value binary")
 
-    def cancel(self) -> None:
-        with suppress(PySparkException):
-            self.spark.interruptAll()
+    def _sorted(
+        self, work: Callable[[Any], Iterable[Any]], tasks: Sequence[Any], partitions: int
+    ) -> Any:
+        numbers, task_of = self._numbered(tasks)
+        keys = _keys_of_partitions(partitions)
+
+        def run(batches: Batches) -> Batches:
+            for number in _values(batches, "id"):
+                for (bucket, order), rows in work(task_of(number)):
+                    key = keys[bucket % partitions]
+                    yield _batch(((bucket, order), rows), key=key, bucket=bucket, order=order)
+
+        pieces = numbers.mapInArrow(run, "value binary, key long, bucket long, order long")
+        # With a number of partitions, adaptive execution does not merge small ones of heavy work.
+        by_key = pieces.repartition(partitions, pieces["key"].cast("int"))
+        return by_key.sortWithinPartitions("bucket", "order")
+
+    def _then(self, plan: Any, work: Callable[[Iterable[Any]], Iterable[Any]]) -> Any:
+        def run(batches: Batches) -> Batches:
+            return map(_batch, work(map(pickle.loads, _values(batches, "value"))))
+
+        return plan.mapInArrow(run, "value binary")
+
+    def _collect(self, plan: Any, label: str) -> list[Any]:
+        return [pickle.loads(row[0]) for row in plan.collect()]
+
+    def _numbered(self, tasks: Sequence[T]) -> tuple[DataFrame, Callable[[int], T]]:
+        """A frame with a partition for each task, and how to get a task from its number."""
+        numbers, listed = self.spark.range(0, len(tasks), 1, max(1, len(tasks))), list(tasks)
+        if Pickled(listed).size <= INLINE_BYTES:
+            return numbers, listed.__getitem__
+        saved = self.scratch.put(listed)
+        return numbers, lambda number: saved[number].load()
+
+
+def _reduce(work: Shared, pieces: Iterable[tuple[tuple[int, int], Any]]) -> Iterator[Any]:
+    for number, own in groupby(pieces, lambda piece: piece[0][0]):
+        yield number, work(Bucket(number, (Held(rows) for _, rows in own)))
+
+
+def _batch(value: Any, **numbers: int) -> pa.RecordBatch:
+    pickled = pa.array([cloudpickle.dumps(value)], pa.binary())
+    return pa.record_batch({"value": pickled} | {name: [n] for name, n in numbers.items()})
+
+
+def _values(batches: Batches, column: str) -> Iterator[Any]:
+    return (cell.as_py() for batch in batches for cell in batch.column(column))
+
+
+def _keys_of_partitions(partitions: int) -> list[int]:
+    """For each partition an int that Spark's hash sends there. Any others would load some twice."""
+    from sklearn.utils import murmurhash3_32
+
+    keys: dict[int, int] = {}
+    for key in count():
+        keys.setdefault(murmurhash3_32(key, seed=42) % partitions, key)
+        if len(keys) == partitions:
+            break
+    return [keys[partition] for partition in range(partitions)]
+
+
+class Pickled:
+    """Arrives as the value itself. Spark's own pickler takes no closure for a broadcast."""
+
+    def __init__(self, value: Any) -> None:
+        # Kept apart, arrays are not copied here, and a worker holds them once and not twice.
+        self._arrays: list[pickle.PickleBuffer] = []
+        self._pickled = cloudpickle.dumps(value, 5, self._arrays.append)
+        self.size = len(self._pickled) + sum(array.raw().nbytes for array in self._arrays)
+
+    def __reduce__(self) -> tuple[Any, tuple[bytes]]:
+        return partial(pickle.loads, buffers=self._arrays), (self._pickled,)
 
 
 @dataclass(frozen=True)
@@ -152,17 +215,6 @@ class _Inline:
         return pickle.loads(self.pickled)
 
 
-@dataclass(frozen=True)
-class _Artifact:
-    name: str
-
-    def load(self) -> Any:
-        from pyspark import SparkFiles
-
-        with open(SparkFiles.get(self.name), "rb") as file:
-            return pickle.load(file)
-
-
 def _installed_version(_task: int) -> str:
     import numba  # noqa: F401  (the dependency that an executor most often lacks)
 
@@ -170,7 +222,7 @@ def _installed_version(_task: int) -> str:
 
 
 @contextmanager
-def users_faults() -> Iterator[None]:
+def _users_faults() -> Iterator[None]:
     """An executor's exception reaches the driver only as text. Raise the user's as themselves."""
     try:
         yield

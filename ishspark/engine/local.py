@@ -4,16 +4,17 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from functools import cached_property, lru_cache, partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from ishspark.engine.base import Engine, Shared
-from ishspark.engine.parcels import Opened, Parcel, discard
+from ishspark.engine.base import Bucket, Engine, Shared, Split
 from ishspark.engine.progress import following
+from ishspark.engine.scratch import Cached, Stash, discard
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,14 +25,14 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 class LocalEngine(Engine):
-    """The calling thread takes tasks too, so a small job runs in it alone."""
+    """A thread for each core takes tasks. For Python work, all but one hand them to a process."""
 
     name = "local"
     is_remote = False
 
     def __init__(self, cores: int | None = None) -> None:
         self._cores = cores
-        self._pool: Executor | None = None
+        self._processes: Executor | None = None
         self._lock = threading.Lock()
 
     @cached_property
@@ -52,55 +53,54 @@ class LocalEngine(Engine):
         threads: bool = False,
     ) -> list[R]:
         shared = work if isinstance(work, _Work) else _Work(work)
-        stage: _Stage[T, R] = _Stage(tasks)
-        in_process = threads or self.scratch.folder is None
-        helpers = [
-            threading.Thread(
-                target=stage.take_tasks if in_process else self._feed_process,
-                args=(shared,) if in_process else (stage, shared),
-                daemon=True,
-            )
-            for _ in range(min(self.cores, len(tasks)) - 1 if threads or not in_process else 0)
-        ]
+        count = min(self.cores, len(tasks)) if threads or self.scratch.folder else 1
+        other = shared if threads else partial(self._in_process, shared)
+        found: list[R] = []
         # One thread a task, as on Spark's executors, so that both round alike.
         with (
             _thread_pools(len(sys.modules)).limit(limits=1),
-            following(label, stage.count_done, self.progress),
+            following(label, lambda: (len(found), len(tasks)), self.progress),
         ):
-            try:
-                for helper in helpers:
-                    helper.start()
-                stage.take_tasks(shared)
-                stage.wait()
-            finally:
-                stage.stop()
+            if count > 1:
+                wait = 0 if threads or self._processes else ALONE_SECONDS
+                _in_threads([(shared, 0), *[(other, wait)] * (count - 1)], tasks, found.append)
+            else:
+                found.extend(map(shared, tasks))
         if shared is not work:
-            discard(shared.parcels)
-        return stage.results()
+            discard(shared.saved)
+        return found
 
-    def _feed_process(self, stage: "_Stage[T, R]", work: "_Work[T, R]") -> None:
-        if self._pool is None and stage.all_taken.wait(ALONE_SECONDS):
-            return
-        stage.take_tasks(lambda task: self._submit(work, task).result())
-
-    def _submit(self, work: "_Work[T, R]", task: T) -> Future[R]:
+    def _in_process(self, work: "_Work[T, R]", task: T) -> R:
         import loky
 
         with self._lock:
-            self._pool = loky.get_reusable_executor(
+            self._processes = loky.get_reusable_executor(
                 self.cores - 1,
                 timeout=60,
                 initializer=_start_worker,
                 initargs=gc.get_threshold(),
                 env=ONE_THREAD,
             )
-            work.parcels = work.parcels or self.scratch.put([work.function])
-        return self._pool.submit(Shared(Opened(work.parcels[0])), task)
+            work.saved = work.saved or self.scratch.put([work.function])
+        return self._processes.submit(Shared(Cached(work.saved[0])), task).result()
+
+    def shuffle(self, split: Split, tasks: Sequence[Any], label: str) -> list[Bucket]:
+        put = self.scratch.put
+
+        def write(task: Any) -> list[tuple[int, Stash[Any]]]:
+            saved = (zip(pieces, put(pieces.values()), strict=True) for pieces in split(task))
+            return [piece for pieces in saved for piece in pieces]
+
+        buckets: dict[int, list[Stash[Any]]] = {}
+        for pieces in self.map(write, tasks, label):
+            for number, piece in pieces:
+                buckets.setdefault(number, []).append(piece)
+        return [Bucket(number, buckets[number]) for number in sorted(buckets)]
 
     def cancel(self) -> None:
-        if self._pool is not None:
-            self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
-            self._pool = None
+        if self._processes is not None:
+            self._processes.shutdown(kill_workers=True)  # type: ignore[call-arg]
+            self._processes = None
 
 
 class _Work(Generic[T, R]):
@@ -108,56 +108,35 @@ class _Work(Generic[T, R]):
 
     def __init__(self, function: Callable[[T], R]) -> None:
         self.function = function
-        self.parcels: list[Parcel[Any]] = []
+        self.saved: list[Stash[Any]] = []
 
     def __call__(self, task: T) -> R:
         return self.function(task)
 
 
-class _Stage(Generic[T, R]):
-    """Tasks that several threads take in turn. The first failure leaves the rest untaken."""
+def _in_threads(
+    runners: list[tuple[Callable[[T], R], float]], tasks: Iterable[T], take: Callable[[R], None]
+) -> None:
+    """Each runner has a thread, which joins in after its number of seconds."""
+    own, over, pools = threading.local(), threading.Event(), _thread_pools(len(sys.modules))
 
-    def __init__(self, tasks: Sequence[T]) -> None:
-        self._tasks = tasks
-        self._taken = 0
-        self._done: dict[int, R] = {}
-        self._errors: dict[int, BaseException] = {}
-        self._changed = threading.Condition()
-        self.all_taken = threading.Event()
+    def start() -> None:
+        pools.limit(limits=1, user_api="openmp")  # this limit is each thread's own
+        own.run, seconds = runners.pop()
+        over.wait(seconds)
 
-    def take_tasks(self, work: Callable[[T], R]) -> None:
-        while (number := self._next()) is not None:
-            try:
-                self._done[number] = work(self._tasks[number])
-            except Exception as error:
-                self._errors[number] = error
-                self.stop()
-            with self._changed:
-                self._changed.notify_all()
-
-    def _next(self) -> int | None:
-        with self._changed:
-            if self.all_taken.is_set() or not self._tasks:
-                return None
-            self._taken += 1
-            if self._taken == len(self._tasks):
-                self.stop()
-            return self._taken - 1
-
-    def stop(self) -> None:
-        self.all_taken.set()
-
-    def wait(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: len(self._done) + len(self._errors) == self._taken)
-
-    def count_done(self) -> tuple[int, int]:
-        return len(self._done), len(self._tasks)
-
-    def results(self) -> list[R]:
-        if self._errors:
-            raise self._errors[min(self._errors)]
-        return [self._done[number] for number in range(len(self._tasks))]
+    # Unlike those of concurrent.futures, this pool's threads do not hold up Ctrl-C.
+    with ThreadPool(len(runners), start) as pool:
+        try:
+            for result in pool.imap(lambda task: over.is_set() or own.run(task), tasks):
+                take(result)
+        except Exception:
+            over.set()
+            pool.close()
+            pool.join()  # no task may write while the job cleans up
+            raise
+        finally:
+            over.set()
 
 
 @lru_cache(1)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.engine.base import Engine
+from ishspark.engine.base import Bucket, Engine, Shuffled
 from ishspark.engine.parcels import Parcel
 from ishspark.formats.source import Loaded, Part, Source, load
 from ishspark.storage import filesystem, saved_tables
@@ -34,8 +34,7 @@ SUMS_AT_ONCE = 4
 class Shards(Generic[T]):
     work: Callable[[Any], Iterable[T]]
     """Each worker gets it once, with all that it holds."""
-    tasks: Any
-    """A sequence, or a DataFrame whose partitions are the tasks."""
+    tasks: Sequence[Any]
 
     def map(self, change: Callable[[T], R]) -> "Shards[R]":
         return self.map_tasks(partial(map, change))
@@ -71,9 +70,7 @@ class Shards(Generic[T]):
 
     def in_runs(self, count: int) -> "Shards[T]":
         """The same values, from at most `count` tasks."""
-        if not isinstance(tasks := self.tasks, Sequence):
-            return self  # a DataFrame's partitions
-        work, size = self.work, ceil(len(tasks) / count) or 1
+        work, tasks, size = self.work, self.tasks, ceil(len(self.tasks) / count) or 1
         runs = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         return Shards(lambda run: chain.from_iterable(map(work, run)), runs)
 
@@ -134,7 +131,7 @@ def union(parts: Sequence[Shards[T]]) -> Shards[T]:
 
 
 def from_parcels(tasks: Sequence[Iterable[Parcel[T]]]) -> Shards[T]:
-    return Shards(lambda parcels: (parcel.load() for parcel in parcels), tasks)
+    return Shards(lambda stashes: (stash.load() for stash in stashes), tasks)
 
 
 def from_saved(table: str, columns: Sequence[str] | None = None) -> Shards[pa.Table]:
@@ -173,27 +170,23 @@ def regroup(
     engine: Engine, shards: Shards[pa.Table], bucket_of: Callable[[pa.Table], Rows], label: str
 ) -> Shards[pa.Table]:
     """Shuffle rows into numbered buckets. Each that gets rows is one task, with one table."""
-    return deal(engine, shards, bucket_of, label).map_tasks(lambda parts: [pa.concat_tables(parts)])
+    buckets = shuffle(engine, shards, bucket_of, label)
+    return buckets.map_tasks(lambda pieces: [pa.concat_tables(pieces)])
 
 
-def deal(
+def shuffle(
     engine: Engine, shards: Shards[pa.Table], bucket_of: Callable[[pa.Table], Rows], label: str
 ) -> Shards[pa.Table]:
     """As `regroup`, but a bucket comes in pieces, so it may be of any size."""
-    scratch = engine.scratch
 
-    def split(table: pa.Table) -> Iterator[tuple[int, Parcel[pa.Table]]]:
+    def split(table: pa.Table) -> dict[int, pa.Table]:
         buckets = np.asarray(bucket_of(table))
         order = np.argsort(buckets, kind="stable")
         numbers, starts = np.unique(buckets[order], return_index=True)
-        if len(table):
-            pieces = map(table.combine_chunks().take, np.split(order, starts[1:]))
-            yield from zip(numbers.tolist(), scratch.put(pieces), strict=True)
+        pieces = map(table.combine_chunks().take, np.split(order, starts[1:]))
+        return dict(zip(numbers.tolist(), pieces, strict=False))
 
-    buckets: dict[int, list[Parcel[pa.Table]]] = {}
-    for number, parcel in shards.flat_map(split).collect(engine, label):
-        buckets.setdefault(number, []).append(parcel)
-    return from_parcels([buckets[number] for number in sorted(buckets)])
+    return from_stashes(engine.shuffle(shards.map(split).work, shards.tasks, label))
 
 
 def save(
@@ -206,19 +199,25 @@ def save(
     threads: bool = False,
 ) -> None:
     """Write one file a task. Those that an interrupted run finished are not computed again."""
-    if not shards.tasks:
-        shards = Shards(lambda _: [], [None])
+    work, tasks = shards.work, shards.tasks
     # Work is cut by the number of cores, so parts from a run on another number would not fit.
-    count, work = len(shards.tasks), shards.work
-    cut = f"of-{count:05}-c{engine.cores}"
-    files = [filesystem.join(table, f"part-{n:05}-{cut}.parquet") for n in range(count)]
-    finished = saved_tables.keep_only(table, files)
+    cut = f"of-{'all' if isinstance(tasks, Shuffled) else len(tasks)}-c{engine.cores}"
+    finished = set(saved_tables.part_files(table))
 
-    def write(task: tuple[str, Any]) -> None:
-        filesystem.check_visible(table)
-        saved_tables.write_part(work(task[1]), schema, task[0])
+    def write(number: int, task: Any) -> str:
+        if (file := filesystem.join(table, f"part-{number:07}-{cut}.parquet")) not in finished:
+            filesystem.check_visible(table)
+            saved_tables.write_part(work(task), schema, file)
+        return file
 
-    if tasks := [task for task in zip(files, shards.tasks, strict=True) if task[0] not in finished]:
-        filesystem.make_folder(table)
-        engine.map(write, tasks, label, threads=threads)
+    def write_bucket(bucket: Bucket) -> str:
+        return write(bucket.number, bucket)
+
+    filesystem.make_folder(table)
+    if isinstance(tasks, Shuffled):
+        files = engine.map(write_bucket, tasks, label)
+    else:
+        files = engine.map(lambda each: write(*each), [*enumerate(tasks)], label, threads=threads)
     saved_tables.keep_only(table, files)
+    if not files:
+        saved_tables.write(schema.empty_table(), table)

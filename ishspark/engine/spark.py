@@ -2,17 +2,17 @@
 
 import os
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
-import cloudpickle
 from py4j.protocol import Py4JError
 from pyspark.sql import SparkSession
 
-from ishspark.engine.base import Handle, Shared
-from ishspark.engine.frames import FrameEngine
+from ishspark.engine.base import Handle
+from ishspark.engine.frames import FrameEngine, Pickled
 from ishspark.engine.progress import following
 from ishspark.errors import InputError
 
@@ -21,7 +21,7 @@ class SparkEngine(FrameEngine):
     name = "Spark"
 
     def __init__(self, spark: SparkSession) -> None:
-        self.spark = spark
+        super().__init__(spark)
         self._context = spark.sparkContext
 
     @property
@@ -38,12 +38,15 @@ class SparkEngine(FrameEngine):
         facts = {"version": self._context.version, "master": self.master, "cores": self.cores}
         return {"name": self.name} | facts
 
+    def _set_tag(self, on: bool) -> None:
+        (self._context.addJobTag if on else self._context.removeJobTag)(self._tag)
+
     def cancel(self) -> None:
         with suppress(Py4JError, OSError):
-            self._context.cancelAllJobs()
+            self._context.cancelJobsWithTag(self._tag)
 
     def _send(self, value: Any) -> Handle:
-        sent = _Unpickling(value)
+        sent = Pickled(value)
         # The JVM holds a broadcast whole on its heap while it cuts it into blocks.
         if (size := sent.size) > 0.7 * self._heap_bytes():
             raise InputError(
@@ -61,13 +64,23 @@ class SparkEngine(FrameEngine):
         memory = (memory or os.environ.get("SPARK_DRIVER_MEMORY", "1g")).lower().rstrip("b")
         return int(memory.rstrip("kmgt")) << {"k": 10, "g": 30, "t": 40}.get(memory[-1], 20)
 
-    def _run(self, work: Shared, tasks: Any, label: str) -> list[Any]:
-        if not isinstance(tasks, Sequence):
-            return super()._run(work, tasks, label)
-        sent = [_Unpickling(task) for task in tasks]
+    def _each(self, work: Callable[[Any], Iterable[Any]], tasks: Sequence[Any]) -> Any:
+        return self._context.parallelize(list(map(Pickled, tasks)), len(tasks) or 1).flatMap(work)
+
+    def _sorted(
+        self, work: Callable[[Any], Iterable[Any]], tasks: Sequence[Any], partitions: int
+    ) -> Any:
+        pieces = self._each(work, tasks).mapValues(lambda rows: pickle.dumps(rows, 5))
+        shuffled = pieces.repartitionAndSortWithinPartitions(partitions, itemgetter(0))
+        return shuffled.mapValues(pickle.loads)
+
+    def _then(self, plan: Any, work: Callable[[Iterable[Any]], Iterable[Any]]) -> Any:
+        return plan.mapPartitions(work)
+
+    def _collect(self, plan: Any, label: str) -> list[Any]:
         stages: set[int] = set()
         with following(label, lambda: self._count_done(stages), self.progress):
-            return self._context.parallelize(sent, max(1, len(sent))).map(work).collect()
+            return plan.collect()
 
     def _count_done(self, stages: set[int]) -> tuple[int, int]:
         tracker = self._context.statusTracker()
@@ -78,16 +91,3 @@ class SparkEngine(FrameEngine):
             known = []
         done = sum(min(info.numCompletedTasks, info.numTasks) for info in known)
         return done, sum(info.numTasks for info in known)
-
-
-class _Unpickling:
-    """Arrives as the value itself. Spark's own pickler takes no closure for a broadcast."""
-
-    def __init__(self, value: Any) -> None:
-        # Kept apart, arrays are not copied here, and a worker holds them once and not twice.
-        self._arrays: list[pickle.PickleBuffer] = []
-        self._pickled = cloudpickle.dumps(value, 5, self._arrays.append)
-        self.size = len(self._pickled) + sum(array.raw().nbytes for array in self._arrays)
-
-    def __reduce__(self) -> tuple[Any, tuple[bytes]]:
-        return partial(pickle.loads, buffers=self._arrays), (self._pickled,)

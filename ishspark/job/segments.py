@@ -1,6 +1,5 @@
 """A bank analyzed once, into immutable segments that any worker can map and read."""
 
-import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -38,13 +37,14 @@ class SavedSegment:
         words = pa.DictionaryArray.from_arrays(tokens.codes, pa.array(tokens.words, pa.string()))
         columns = {"id": ids, "words": pa.LargeListArray.from_arrays(tokens.offsets, words)}
         batch = pa.record_batch(columns, metadata={"format_version": str(FORMAT_VERSION)})
-        attempt = filesystem.join(self.file.rpartition("/")[0], f".{uuid.uuid4().hex}")
-        with filesystem.open_output(attempt) as sink, pa.ipc.new_file(sink, batch.schema) as writer:
+        with (
+            filesystem.open_output(self.file) as sink,
+            pa.ipc.new_file(sink, batch.schema) as writer,
+        ):
             writer.write_batch(batch)
-        filesystem.move(attempt, self.file)
 
     def load(self) -> Segment:
-        opened = pa.memory_map if filesystem.is_local(self.file) else filesystem.open_input
+        opened = pa.memory_map if filesystem.can_map(self.file) else filesystem.open_input
         with opened(self.file) as source:
             batch = pa.ipc.open_file(source).get_batch(0)
         if int(batch.schema.metadata[b"format_version"]) > FORMAT_VERSION:

@@ -7,7 +7,9 @@ import io
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from glob import has_magic
@@ -23,6 +25,8 @@ from ishspark.errors import InputError, Problem
 from ishspark.storage import workspaces
 
 MANIFEST = "manifest.json"
+ATTEMPT = ".attempt-"
+"""Begins the name of a file that is being written."""
 FORMAT_VERSION = 1
 """Of output folders."""
 _FILE_URI = re.compile(r"file:(?://(?:localhost(?=/))?|(?=/))", re.IGNORECASE)
@@ -210,10 +214,23 @@ def make_folder(uri: str) -> None:
         os.makedirs(absolute(uri), exist_ok=True)
 
 
+def is_writable(folder: str) -> bool:
+    return not is_local(folder) or os.access(absolute(folder), os.W_OK | os.X_OK)
+
+
 def check_visible(folder: str) -> None:
     """Also keeps a task that outlives Ctrl-C from bringing a deleted folder back."""
-    if is_local(folder) and not is_folder(folder):
-        raise InputError("executors do not see --out: on a cluster, put it on shared storage")
+    if not is_writable(folder):
+        raise InputError(
+            "executors cannot write to the job's folder. On a cluster, put --out (in Python, "
+            "spark.ishspark.workDir) on shared storage. If they run as another user, make that "
+            "folder first, and give them access"
+        )
+
+
+def can_map(uri: str) -> bool:
+    """Windows cannot delete a file while any process maps it."""
+    return is_local(uri) and os.name != "nt"
 
 
 def open_input(uri: str) -> pa.NativeFile:
@@ -226,11 +243,26 @@ def open_input(uri: str) -> pa.NativeFile:
         raise InputError(f"{uri}: cannot be read: {cause}") from None
 
 
-def open_output(uri: str) -> pa.NativeFile:
+def open_new(uri: str) -> pa.NativeFile:
+    """For a name that nobody reads until it is told of it."""
     filesystem, path = locate(uri)
     if is_local(uri):
         filesystem.create_dir(path.rpartition("/")[0] or "/")
     return filesystem.open_output_stream(path, compression=None)
+
+
+@contextmanager
+def open_output(uri: str) -> Iterator[pa.NativeFile]:
+    """The file appears whole or not at all, even if two attempts at a task overlap."""
+    attempt = join(absolute(uri).rpartition("/")[0], ATTEMPT + uuid.uuid4().hex)
+    try:
+        with open_new(attempt) as file:
+            yield file
+        move(attempt, uri)
+    except BaseException:
+        with suppress(OSError):
+            delete(attempt)
+        raise
 
 
 def read_bytes(uri: str) -> bytes:

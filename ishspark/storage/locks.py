@@ -41,50 +41,53 @@ class LocalLock:
 
 
 class Lease:
-    """For object stores, which have no locks: a file that its holder keeps rewriting."""
+    """For storage without locks: a file that names its holder, and one that it keeps rewriting.
+
+    They are two because on HDFS a file is absent or empty while it is rewritten.
+    """
 
     def __init__(self, uri: str) -> None:
-        self._uri = uri
+        self._uri, self._pulse = uri, f"{uri}.pulse"
         self._owner = uuid.uuid4().hex.encode()
         self._released = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def acquire(self) -> bool:
         # Watching for a renewal, not reading a date, needs no agreement between clocks.
-        seen, deadline = self._read(), time.monotonic() + EXPIRY_SECONDS
-        while seen and time.monotonic() < deadline:
+        seen, deadline = _read(self._pulse), time.monotonic() + EXPIRY_SECONDS
+        while filesystem.exists(self._uri) and time.monotonic() < deadline:
             time.sleep(SETTLE_SECONDS)
-            now = self._read()
-            if now and now != seen:
+            if _read(self._pulse) not in (seen, b""):
                 return False
-            seen = now
-        self._renew()
+        filesystem.write_bytes(self._uri, self._owner)
         time.sleep(SETTLE_SECONDS)  # of two runs that start together, the later write wins
         if held := self.is_held():
             self._renewer.start()
         return held
 
     def is_held(self) -> bool:
-        return self._read().startswith(self._owner)
+        return _read(self._uri) == self._owner
 
     def release(self) -> None:
         self._released.set()
         if self._renewer.is_alive():
             self._renewer.join()
         if self.is_held():
+            filesystem.delete(self._pulse)
             filesystem.delete(self._uri)
-
-    def _read(self) -> bytes:
-        return filesystem.read_bytes(self._uri) if filesystem.exists(self._uri) else b""
-
-    def _renew(self) -> None:
-        filesystem.write_bytes(self._uri, self._owner + b" %d" % time.monotonic_ns())
 
     def _keep_renewing(self) -> None:
         while not self._released.wait(RENEW_SECONDS):
-            with suppress(OSError, InputError):  # the next round tries again
+            with suppress(OSError):  # the next round tries again
                 if self.is_held():
-                    self._renew()
+                    filesystem.write_bytes(self._pulse, uuid.uuid4().hex.encode())
+
+
+def _read(uri: str) -> bytes:
+    try:
+        return filesystem.read_bytes(uri)
+    except InputError:
+        return b""
 
 
 def lock_for(uri: str) -> LocalLock | Lease:

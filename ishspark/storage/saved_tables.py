@@ -1,6 +1,5 @@
 """The tables of an output folder. Each is a folder of Parquet files, named NAME.parquet."""
 
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
@@ -22,13 +21,10 @@ def table_in(folder: str, name: str) -> str:
 
 
 def write_part(tables: Iterable[pa.Table], schema: pa.Schema, file: str) -> None:
-    """The file appears whole or not at all, even if two attempts at a task overlap."""
-    attempt = filesystem.join(file.rpartition("/")[0], f".{uuid.uuid4().hex}")
-    with filesystem.open_output(attempt) as sink, pq.ParquetWriter(sink, schema) as writer:
+    with filesystem.open_output(file) as sink, pq.ParquetWriter(sink, schema) as writer:
         for table in tables:
             if len(table):
                 writer.write_table(table.select(schema.names).cast(schema), ROWS_AT_ONCE)
-    filesystem.move(attempt, file)
 
 
 def write(rows: pa.Table, table: str) -> None:
@@ -36,12 +32,10 @@ def write(rows: pa.Table, table: str) -> None:
     write_part([rows], rows.schema, filesystem.join(table, "part-00000-of-00001.parquet"))
 
 
-def keep_only(table: str, files: Collection[str]) -> set[str]:
-    """Delete what failed attempts left in a table's folder. Returns which of `files` are there."""
-    present = {file.uri for file in filesystem.list_files(table)}
-    for stray in present.difference(files):
+def keep_only(table: str, files: Collection[str]) -> None:
+    """Delete the parts that an interrupted run cut in another way."""
+    for stray in set(part_files(table)).difference(files):
         filesystem.delete(stray)
-    return present.intersection(files)
 
 
 def part_files(table: str) -> list[str]:
@@ -85,9 +79,13 @@ def read_where(
         return pa.concat_tables(threads.map(matching, part_files(table)))
 
 
-def column_names(table: str) -> list[str]:
+def schema_of(table: str) -> pa.Schema:
     with filesystem.open_input(part_files(table)[0]) as source:
-        return list(pq.read_schema(source).names)
+        return pq.read_schema(source)
+
+
+def column_names(table: str) -> list[str]:
+    return list(schema_of(table).names)
 
 
 def count_rows(table: str) -> int:

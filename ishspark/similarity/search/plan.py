@@ -8,7 +8,7 @@ from math import ceil, sqrt
 import numpy as np
 import pyarrow as pa
 
-from ishspark.engine.shards import Shards, deal, gathered
+from ishspark.engine.shards import Shards, gathered, shuffle
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.similarity.search import csi_join, ish_tiles, nearest
@@ -46,7 +46,7 @@ def search(job: Job, bank: BlockedBank, selection: Selection) -> Shards[pa.Table
         side = min(side, max(block.size for block in bank.blocks))
         stems = replace(bank, space=None)  # the space is large, and the join has no use for it
         found = Shards(partial(csi_join.join, stems, min_csi), scope.tiles(side, side))
-        if len(bank.blocks) > 2 and job.engine.scratch.folder:
+        if len(bank.blocks) > 2:
             found = _in_groups(job, found)
     elif min_ish is not None:
         if scope.size > selection.tile:
@@ -65,7 +65,7 @@ def _in_groups(job: Job, found: Shards[pa.Table]) -> Shards[pa.Table]:
     count = sum(found.map(len).collect(engine, "Counting pairs", threads=True))
     buckets = max(count // PAIRS_A_BUCKET, min(2 * engine.cores, count // 10_000 + 1))
     found = found.map_tasks(partial(gathered, size=PAIRS_A_BUCKET))
-    return deal(engine, found, lambda rows: rows["group"].to_numpy() % buckets, "Grouping pairs")
+    return shuffle(engine, found, lambda rows: rows["group"].to_numpy() % buckets, "Grouping pairs")
 
 
 def _distinct(found: Iterable[pa.Table]) -> list[pa.Table]:

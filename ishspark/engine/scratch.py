@@ -24,7 +24,7 @@ ALIGNMENT = 64
 
 @dataclass(frozen=True)
 class Held(Generic[T]):
-    """A parcel that needs no file."""
+    """A value that needs no file."""
 
     value: T
 
@@ -51,7 +51,7 @@ class Filed(Generic[T]):
 
     def _content(self) -> memoryview:
         length = sum(map(_padded, self.sizes))
-        if not filesystem.is_local(self.file):
+        if not filesystem.can_map(self.file):
             with filesystem.open_input(self.file) as source:
                 return memoryview(bytearray(source.read_at(length, self.start)))
         before = self.start % mmap.ALLOCATIONGRANULARITY
@@ -63,21 +63,22 @@ class Filed(Generic[T]):
         return memoryview(mapped)[before:]
 
 
-Parcel = Held[T] | Filed[T]
+Stash = Held[T] | Filed[T]
+"""A value that was put aside for a later stage. It is small to send, and `load` gives it back."""
 
 
 @dataclass(frozen=True)
 class Scratch:
     folder: str | None = None
-    """One that every worker sees. Without it, values travel through the driver."""
+    """One that every worker sees. Without it, values stay in memory."""
 
-    def put(self, values: Iterable[T]) -> list[Parcel[T]]:
+    def put(self, values: Iterable[T]) -> list[Stash[T]]:
         """All in one new file."""
         if self.folder is None:
             return list(map(Held, values))
         filesystem.check_visible(self.folder)
         file = filesystem.join(self.folder, uuid.uuid4().hex)
-        with filesystem.open_output(file) as sink:
+        with filesystem.open_new(file) as sink:
             return [_append(value, file, sink) for value in values]
 
 
@@ -95,23 +96,23 @@ def _padded(size: int) -> int:
     return -(-size // ALIGNMENT) * ALIGNMENT
 
 
-def discard(parcels: Iterable[Parcel[Any]]) -> None:
-    for file in {parcel.file for parcel in parcels if isinstance(parcel, Filed)}:
+def discard(stashes: Iterable[Stash[Any]]) -> None:
+    for file in {stash.file for stash in stashes if isinstance(stash, Filed)}:
         filesystem.delete(file)
 
 
-_opened: dict[Any, Any] = {}
+_cached: dict[Any, Any] = {}
 
 
 @dataclass(frozen=True)
-class Opened:
-    """A parcel that each worker loads once, and holds until it is asked for another."""
+class Cached:
+    """A value that each worker loads once, and holds until it is asked for another."""
 
-    parcel: Any
+    stash: Any
 
     @property
     def value(self) -> Any:
-        if self.parcel not in _opened:
-            _opened.clear()
-            _opened[self.parcel] = self.parcel.load()
-        return _opened[self.parcel]
+        if self.stash not in _cached:
+            _cached.clear()
+            _cached[self.stash] = self.stash.load()
+        return _cached[self.stash]
