@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ishspark.errors import InputError
+from ishspark.errors import InputError, ResultWarning
 from ishspark.version import __version__
 
 if TYPE_CHECKING:
     from ishspark.api.enemies import find_enemies
-    from ishspark.api.frames import build_space, find_pairs
+    from ishspark.api.calls import Result
     from ishspark.api.leaks import find_leaks
     from ishspark.api.pools import audit_items, generate_items
     from ishspark.api.scoring import score_responses
-    from ishspark.api.similarity import read_items, score_pairs, similar_pairs
+    from ishspark.api.similarity import build_space, find_pairs, read_items, score_pairs, similar_pairs
     from ishspark.api.workspace import Workspace
     from ishspark.similarity.space.saved import load_space, save_space
     from ishspark.similarity.space.settings import SpaceSettings
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "Result",
+    "ResultWarning",
     "Space",
     "SpaceSettings",
     "Workspace",
@@ -41,11 +43,11 @@ __all__ = [
 # Imported on first use: the command line and every Python worker pass through this file.
 _HOMES = {
     "api.enemies": ["find_enemies"],
-    "api.frames": ["build_space", "find_pairs"],
+    "api.calls": ["Result"],
     "api.leaks": ["find_leaks"],
     "api.pools": ["audit_items", "generate_items"],
     "api.scoring": ["score_responses"],
-    "api.similarity": ["read_items", "score_pairs", "similar_pairs"],
+    "api.similarity": ["build_space", "find_pairs", "read_items", "score_pairs", "similar_pairs"],
     "api.workspace": ["Workspace"],
     "similarity.space.saved": ["load_space", "save_space"],
     "similarity.space.settings": ["SpaceSettings"],

@@ -19,6 +19,10 @@ class Problem:
         return f"{place}: {self.cause}"
 
 
+class ResultWarning(UserWarning):
+    """From Python: a job's warning, its rows that were not used, or a gate that it failed."""
+
+
 class InputError(ValueError):
     """Bad input or usage. The message names the place, the cause and the remedy."""
 

@@ -1,20 +1,21 @@
-"""The Python API for lists of texts. It needs no Java."""
+"""Reading banks, spaces, and pairs by ISH and CSI."""
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ishspark.api.calls import Call, Frame, Reading
+from ishspark.job.config import Config
 from ishspark.engine.shards import from_table
-from ishspark.errors import InputError
+from ishspark.errors import InputError, ResultWarning
 from ishspark.formats.items import open_items
-from ishspark.formats.source import PLACE_FIELDS, ReadOptions
-from ishspark.job.job import Job
-from ishspark.similarity import pairs
+from ishspark.formats.source import PLACE, ReadOptions
+from ishspark.similarity import pairs, spaces
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.search.plan import PAIR_SCHEMA, search
 from ishspark.similarity.search.selection import Selection
@@ -36,15 +37,15 @@ def read_items(
     options = ReadOptions(columns or {})
     source = open_items([os.fspath(path) for path in paths], options)
     for warning in source.warnings:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(warning, ResultWarning, stacklevel=2)
     loaded = source.read()
     options.check_columns()
     if loaded.rejected:
         error = InputError.from_problems(loaded.rejected)
         if strict:
             raise error
-        warnings.warn(str(error), stacklevel=2)
-    table = loaded.table.drop_columns([place.name for place in PLACE_FIELDS])
+        warnings.warn(str(error), ResultWarning, stacklevel=2)
+    table = loaded.table.drop_columns(PLACE)
     lists = {name: table[name].to_pylist() for name in ("options", "media")}
     return table.to_pandas().assign(**lists)
 
@@ -75,13 +76,42 @@ def similar_pairs(
             "options": pa.nulls(len(every), pa.list_(pa.string())),
         }
     )
-    with Job("pairs") as job:
+    with Call("pairs", space) as call:
+        job = call.job
+        job.reader.check_language(items["stem"])
         halves = [items[: len(sides[0])], items[len(sides[0]) :]][: len(sides)]
         bank = pairs.encode(job, [from_table(job.engine, half) for half in halves], space)
         rows = search(job, bank, selection)
         job.write_table("pairs", rows, PAIR_SCHEMA, sort=["id_a", "id_b"], threads=True)
         found = job.writer.read("pairs").to_pandas()
     return found.assign(**{end: every.index[found[end].astype(int)] for end in ("id_a", "id_b")})
+
+
+def build_space(items: Frame, settings: SpaceSettings | None = None) -> Space:
+    """The space of a DataFrame of items."""
+    config = Config((settings or SpaceSettings()).model_dump())
+    with Call("space", items, config=config) as call:
+        return spaces.of_texts(call.job, call.items(items).shards)
+
+
+def find_pairs(
+    items: Frame,
+    against: Frame | None = None,
+    *,
+    space: Space | None = None,
+    min_ish: float | None = None,
+    min_csi: float | None = None,
+    top_k: int | None = None,
+    by: Literal["ish", "csi"] = "csi",
+    all: bool = False,
+    all_tables: bool = False,
+    **reading: Unpack[Reading],
+) -> Any:
+    """The table `pairs` of `ishspark pairs`: id_a, id_b, ish and csi."""
+    selection = Selection(min_ish=min_ish, min_csi=min_csi, top_k=top_k, by=by, all=all)
+    with Call("pairs", items, against, space, tables=["pairs"], all_tables=all_tables, **reading) as call:
+        pairs.find(call.job, call.sides(items, against), space, selection)
+    return call.returned()
 
 
 def score_pairs(first: Texts, second: Texts, *, space: Space | None = None) -> pd.DataFrame:

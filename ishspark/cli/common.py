@@ -14,6 +14,7 @@ from ishspark.cli.pages import page_name, write_report
 from ishspark.errors import InputError
 from ishspark.settings import Settings
 from ishspark.similarity.space.settings import SpaceSettings
+from ishspark.engine import TABLE
 from ishspark.text.languages import JOBS_WITHOUT_WORDS
 from ishspark.text.versions import DEFAULT_ENCODER
 
@@ -30,7 +31,7 @@ def option(name: str, metavar: str | None, help: str, panel: str | None = None) 
 
 
 def inputs(metavar: str, what: str) -> Any:
-    help = f"{what}: files, folders, globs, URIs, or another job's output."
+    help = f"{what}: files, folders, globs, URIs, table:NAME, or another job's output."
     return typer.Argument(metavar=metavar, help=help, show_default=False)
 
 
@@ -70,12 +71,21 @@ def job_command(
         def command(**flags: Any) -> None:
             common = {parameter.name: flags.pop(parameter.name) for parameter in shared}
             common["overwrite"] |= disposable and common["out"] is None
+            prefix = common.pop("out_tables")
             try:
-                with _open_job(work.__name__, **common) as job:
+                job = _open_job(work.__name__, **common)
+                job.needs_spark = uses_catalog = bool(prefix) or any(map(_is_table, flags.values()))
+                with job:
+                    if uses_catalog:
+                        from ishspark.job import frames
+
+                        flags = frames.open_catalog(job, flags, prefix)
                     work(job, **flags)
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, SystemExit):
                 print("Interrupted. Nothing was written", file=sys.stderr)
                 raise
+            if prefix:
+                frames.save_tables(job, prefix)
             print(*job.result.summary, _whereabouts(job.name, job.out), sep="\n")
             for reason in job.result.failed_gates:
                 print(f"Failed: {reason}", file=sys.stderr)
@@ -89,6 +99,10 @@ def job_command(
         return command
 
     return decorate
+
+
+def _is_table(given: object) -> bool:
+    return any(str(each).startswith(TABLE) for each in (given if isinstance(given, list) else [given]))
 
 
 def _whereabouts(job: str, out: str) -> str:
@@ -119,6 +133,10 @@ def _open_job(
     name: str,
     out: Annotated[
         str | None, _running("--out", "DIR", "Folder for the result. Default: ishspark-COMMAND.")
+    ] = None,
+    out_tables: Annotated[
+        str | None,
+        _running("--out-tables", "PREFIX", "Also save each table in Spark's catalog: exams.may_"),
     ] = None,
     overwrite: Annotated[bool, _running("--overwrite", None, "Replace an earlier result.")] = False,
     config: Annotated[str | None, _running("--config", "FILE", "Settings, in TOML.")] = None,

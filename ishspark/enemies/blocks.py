@@ -22,8 +22,8 @@ from ishspark.enemies.scoring import Scored, Scorer, joined
 from ishspark.enemies.sketches import sketches
 from ishspark.enemies.statistics import Counts, Statistics
 from ishspark.engine.base import Engine
-from ishspark.engine.parcels import Parcel
-from ishspark.engine.shards import from_parcels
+from ishspark.engine.scratch import Stash
+from ishspark.engine.shards import from_stashes
 from ishspark.text.analyzer import Analyzer
 
 SEGMENTS_A_BLOCK = 8
@@ -58,12 +58,12 @@ class Identities:
 
 @dataclass(frozen=True)
 class Blocks:
-    profiles: Sequence[Parcel[Profile]]
+    profiles: Sequence[Stash[Profile]]
     size: int
     """The rows of each block but the last."""
     lexicon: Lexicon
     statistics: Statistics
-    embeddings: Sequence[Parcel[Vectors]] | None = None
+    embeddings: Sequence[Stash[Vectors]] | None = None
     refit: Refit | None = None
 
     @classmethod
@@ -72,22 +72,22 @@ class Blocks:
     ) -> tuple["Blocks", Identities]:
         scratch = engine.scratch
 
-        def analyze(texts: Parcel[pa.Table]) -> list[Parcel]:
+        def analyze(texts: Stash[pa.Table]) -> list[Stash]:
             analyzed = Analyzed.of(texts.load(), analyzer)
             return scratch.put([analyzed, Counts.of(analyzed)])
 
-        def profile(analyzed: Parcel[Analyzed]) -> tuple[Parcel[Profile], Identities]:
+        def profile(analyzed: Stash[Analyzed]) -> tuple[Stash[Profile], Identities]:
             found = Profile.of(analyzed.load(), lexicon, statistics)
             return scratch.put([found])[0], Identities.of(found, lexicon)
 
-        def block(parts: Sequence[Parcel[Profile]]) -> Parcel[Profile]:
+        def block(parts: Sequence[Stash[Profile]]) -> Stash[Profile]:
             if len(parts) == 1:
                 return parts[0]
             return scratch.put([Profile.concat([part.load() for part in parts])])[0]
 
         analyzed, counts = zip(*engine.map(analyze, items.parcels, "Reading items"), strict=True)
         if len(counts) > SEGMENTS_A_BLOCK:
-            total = from_parcels([[each] for each in counts]).total(engine, "Counting terms")
+            total = from_stashes([[each] for each in counts]).total(engine, "Counting terms")
         else:
             total = reduce(add, (each.load() for each in counts))
         statistics = Statistics.of(total, analyzer.language)

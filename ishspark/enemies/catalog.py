@@ -14,7 +14,7 @@ from ishspark.enemies.scope import Rows
 from ishspark.enemies.statistics import SEGMENT_ITEMS
 from ishspark.enemies.texts import ITEM_TEXT, with_spans
 from ishspark.engine.base import Engine
-from ishspark.engine.parcels import Parcel
+from ishspark.engine.scratch import Stash
 from ishspark.engine.shards import Shards, regroup
 from ishspark.errors import InputError
 from ishspark.formats import columns
@@ -30,7 +30,7 @@ from ishspark.text.tokens import fold
 class Segments:
     """Tables of `ITEM_TEXT`, each of `size` rows but the last."""
 
-    parcels: Sequence[Parcel[pa.Table]]
+    parcels: Sequence[Stash[pa.Table]]
     size: int
 
     def take(self, rows: Rows) -> pa.Table:
@@ -159,7 +159,7 @@ def _in_order(engine: Engine, shards: Sequence[tuple[Any, ...]]) -> Segments:
         parcel, rows, spans = shard
         return [with_spans(parcel.load(), spans).append_column("row", pa.array(rows))]
 
-    def keep(items: pa.Table) -> Parcel[pa.Table]:
+    def keep(items: pa.Table) -> Stash[pa.Table]:
         return scratch.put([items.sort_by("row").drop_columns("row").combine_chunks()])[0]
 
     scratch, size = engine.scratch, SEGMENT_ITEMS

@@ -27,7 +27,7 @@ from ishspark.enemies.statistics import SEGMENT_ITEMS, Counts, Statistics, in_se
 from ishspark.enemies.texts import with_spans
 from ishspark.engine.base import Engine
 from ishspark.engine.local import LocalEngine
-from ishspark.engine.parcels import Held
+from ishspark.engine.scratch import Held
 from ishspark.errors import InputError
 from ishspark.models.encoder import Encoder
 from ishspark.similarity.space.space import Space

@@ -16,7 +16,7 @@ from ishspark.enemies.scope import Pairs, Rows, Scope, best_of_each, code_rows
 from ishspark.enemies.scoring import Scored, Scorer, joined
 from ishspark.enemies.settings import DEFAULT_CUT, EnemySettings
 from ishspark.engine.base import Engine
-from ishspark.engine.parcels import Parcel
+from ishspark.engine.scratch import Stash
 from ishspark.errors import InputError
 
 BAR, BAR_GROWTH, HIGHEST_BAR = 0.36, 0.125, 0.57
@@ -36,7 +36,7 @@ VECTOR_PAIRS = 10**9
 
 @dataclass(frozen=True)
 class Index:
-    postings: Sequence[Parcel[Lists]]
+    postings: Sequence[Stash[Lists]]
     lengths: Rows
     """Of each term's postings, over all blocks."""
 
@@ -44,7 +44,7 @@ class Index:
     def of(cls, engine: Engine, blocks: Blocks, searched: NDArray[np.bool_]) -> "Index":
         scratch = engine.scratch
 
-        def build(number: int) -> tuple[Parcel[Lists], Rows]:
+        def build(number: int) -> tuple[Stash[Lists], Rows]:
             own = searched[number * blocks.size :][: blocks.size]
             found = index.postings(blocks.profiles[number].load(), len(blocks.lexicon), own)
             return scratch.put([found])[0], np.diff(found.offsets).astype(np.int32)

@@ -16,14 +16,14 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def choose_engine(master: str | None = None, remote: str | None = None) -> Engine:
+def choose_engine(master: str | None = None, remote: str | None = None, spark: bool = False) -> Engine:
     if master and remote:
         raise InputError("give --master or --remote, not both")
     if remote := remote or (None if master else os.environ.get("SPARK_REMOTE")):
         from ishspark.engine.launch import connect
 
         return engine_of(connect(remote))
-    if master or is_submitted() or has_session() or _names_a_master():
+    if spark or master or is_submitted() or has_session() or _names_a_master():
         from ishspark.engine.launch import start
 
         return engine_of(start(master))

@@ -125,10 +125,16 @@ def _in_threads(
         own.run, seconds = runners.pop()
         over.wait(seconds)
 
+    def run(task: T) -> Any:
+        try:
+            return over.is_set() or own.run(task)
+        except KeyboardInterrupt as error:  # the pool would wait for ever
+            raise InterruptedError from error
+
     # Unlike those of concurrent.futures, this pool's threads do not hold up Ctrl-C.
     with ThreadPool(len(runners), start) as pool:
         try:
-            for result in pool.imap(lambda task: over.is_set() or own.run(task), tasks):
+            for result in pool.imap(run, tasks):
                 take(result)
         except Exception:
             over.set()

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ishspark.engine.base import Bucket, Engine, Shuffled
-from ishspark.engine.parcels import Parcel
+from ishspark.engine.scratch import Stash
 from ishspark.formats.source import Loaded, Part, Source, load
 from ishspark.storage import filesystem, saved_tables
 
@@ -55,7 +55,7 @@ class Shards(Generic[T]):
     def keep(self, engine: Engine, label: str, *, threads: bool = False) -> "Shards[T]":
         """Compute the values once, for several later stages."""
         kept = self.map_tasks(engine.scratch.put).work
-        return from_parcels(engine.map(kept, self.tasks, label, threads=threads))
+        return from_stashes(engine.map(kept, self.tasks, label, threads=threads))
 
     def total(self, engine: Engine, label: str, *, threads: bool = False) -> T:
         """The sum of one or more large values, such as counts. Workers do most of the adding."""
@@ -130,7 +130,7 @@ def union(parts: Sequence[Shards[T]]) -> Shards[T]:
     return Shards(lambda task: works[task[0]](task[1]), tasks)
 
 
-def from_parcels(tasks: Sequence[Iterable[Parcel[T]]]) -> Shards[T]:
+def from_stashes(tasks: Sequence[Iterable[Stash[T]]]) -> Shards[T]:
     return Shards(lambda stashes: (stash.load() for stash in stashes), tasks)
 
 

@@ -45,6 +45,10 @@ def open_table(inputs: Sequence[str], spec: TableSpec, options: ReadOptions) -> 
     return TableReader(spec, options).open(inputs)
 
 
+def is_read_at_once(files: Sequence[File]) -> bool:
+    return sum(file.size * _GROWTH.get(file.suffix, 0) for file in files) <= READ_AT_ONCE_BYTES
+
+
 @dataclass(frozen=True)
 class _Piece:
     """Rows of a large file, to be read by an executor."""
@@ -84,7 +88,7 @@ class TableReader:
     def open(self, inputs: Sequence[str]) -> Source:
         files, passed_over = filesystem.expand(inputs, self.suffixes, table=self.spec.name)
         read, passed_over = self.select(files, passed_over)
-        large = sum(file.size * _GROWTH.get(file.suffix, 0) for file in read) > READ_AT_ONCE_BYTES
+        large = not is_read_at_once(read)
         named = {filesystem.absolute(given) for given in inputs}
         found: Found = []
         problems: list[Problem] = []

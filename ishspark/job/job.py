@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import signal
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 
 import pyarrow as pa
 
@@ -16,7 +18,7 @@ from ishspark.engine import shards
 from ishspark.engine.base import Engine
 from ishspark.engine.choice import choose_engine, is_submitted
 from ishspark.engine.local import LocalEngine
-from ishspark.engine.parcels import Scratch
+from ishspark.engine.scratch import Scratch
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
 from ishspark.formats.source import ReadOptions
@@ -30,6 +32,9 @@ from ishspark.storage.output import OutputFolder
 from ishspark.text import languages
 from ishspark.version import __version__
 
+if TYPE_CHECKING:
+    from ishspark.engine.frames import FrameEngine
+
 S = TypeVar("S", bound=Settings)
 
 MEMORY_A_CORE = 512 << 20
@@ -39,8 +44,7 @@ MEMORY_A_CORE = 512 << 20
 class Job:
     """Use as a context manager. The output appears only if the block ends without an error.
 
-    A job without `out` serves the Python API: it prints nothing, and works in a private
-    temporary folder.
+    A job without `out` serves the Python API and the app: it prints and publishes nothing.
     """
 
     name: str
@@ -58,14 +62,21 @@ class Job:
     """The bytes of a bank that one task may hold."""
     language: str = ""
     """That of the texts. If not given, the config file's, or English."""
+    work: str | None = None
+    """Without `out`: the folder to work in, if the caller will clear it."""
+    on: Engine | None = None
+    """The engine, if the caller has one."""
+    needs_spark: bool = False
 
     def __post_init__(self, read_options: ReadOptions | None) -> None:
         if self.language:
             self._set_language(self.language)
         self.language = languages.language_code(self.config.space.get("language", "en"))
-        self._temporary = None if self.out is not None else tempfile.TemporaryDirectory()
-        target = f"{self._temporary.name}/result" if self._temporary else str(self.out)
-        self._folder = OutputFolder(target, self.overwrite)
+        self._stack = ExitStack()
+        if self.out is None and self.work is None:
+            self.work = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="ishspark-"))
+        target = f"{self.work}/result" if self.out is None else self.out
+        self._folder = OutputFolder(target, self.overwrite, is_shared=self.out is None)
         self._analyzed = 0
         is_command = self.out is not None
         self.result = result = Result(self.name, sys.stderr if is_command else None)
@@ -85,28 +96,28 @@ class Job:
         if self.out is not None and is_submitted():
             _ = self.engine  # YARN fails a driver that is slow to create its SparkContext
         self._folder.claim()
+        self._stack.enter_context(_cleaning_up_when_terminated())
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         try:
             if error is None and self.out is not None:
-                self._finish()
+                self._publish()
         except BaseException as late:
             error = late
             raise
         finally:
-            engine = vars(self).get("engine") or vars(self).get("_engine")
-            if error is not None and engine:
-                engine.cancel()
+            if error is not None and "_engine" in vars(self):
+                self._engine.cancel()
             # Only a crash leaves its work behind, for the next run to continue.
-            if _was_interrupted(error) or isinstance(error, InputError | OSError):
+            stop = _interruption(error)
+            if stop or isinstance(error, InputError | OSError):
                 with suppress(OSError):
                     self._folder.discard()
             self._folder.release()
-            if self._temporary:
-                self._temporary.cleanup()
-            if _was_interrupted(error):
-                raise KeyboardInterrupt from None
+            self._stack.close()
+            if stop:
+                raise stop from None
 
     @cached_property
     def engine(self) -> Engine:
@@ -118,9 +129,16 @@ class Job:
     @cached_property
     def _engine(self) -> Engine:
         with self.timed("start_spark"):
-            engine = LocalEngine() if self.out is None else choose_engine(self.master, self.remote)
+            if self.out is None:
+                engine = self.on or LocalEngine()
+            else:
+                engine = choose_engine(self.master, self.remote, self.needs_spark)
         engine.scratch, engine.progress = Scratch(self._folder.temporary), self.out is not None
         return engine
+
+    def spark_engine(self) -> "FrameEngine":
+        """For frames and catalog tables, which are inputs that are not open yet."""
+        return cast("FrameEngine", self._engine)
 
     def settings(self, kind: type[S], **flags: Any) -> S:
         """This job's table of the config file, under the flags that were given (not None)."""
@@ -152,10 +170,10 @@ class Job:
         _ = self.writer.folder
         return filesystem.join(self._folder.checkpoints, name)
 
-    def segment_folder(self) -> str | None:
-        """A place for the next bank's segments, if the workers share one."""
+    def segment_folder(self) -> str:
+        """A place for the next bank's segments."""
         self._analyzed += 1
-        return self.engine.scratch.folder and self.scratch(f"segments-{self._analyzed}")
+        return self.scratch(f"segments-{self._analyzed}")
 
     def checkpoint(
         self,
@@ -167,15 +185,17 @@ class Job:
         threads: bool = False,
     ) -> Shards[pa.Table]:
         """Compute rows once and read them back. A rerun after a crash skips finished tasks."""
-        if self.engine.scratch.folder is None:
-            return rows.keep(self.engine, label)
         with self.timed(name):
             shards.save(self.engine, rows, schema, self.scratch(name), label, threads=threads)
         return shards.from_saved(self.scratch(name))
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
+        """What can be said of the inputs only at the end."""
         self.reader.finish(self.language)
         self.writer.write_rejected()
+
+    def _publish(self) -> None:
+        self.finish()
         facts = self.result.engine = self.engine.describe()
         if self.master not in (None, facts.get("master")):
             place = facts["master"] or "Spark Connect"
@@ -185,14 +205,31 @@ class Job:
         if self.write_report:
             with self.timed("report"):
                 self.write_report(folder, self._manifest())
+        if edited := self._folder.keep_edited():
+            self.warn(f"files of the earlier result that may have been edited were kept: {edited}")
         self._folder.publish(self._manifest())
 
     def _manifest(self) -> dict[str, Any]:
         return self.result.to_json() | {"no_text": self.no_text, "language": self.language}
 
 
-def _was_interrupted(error: BaseException | None) -> bool:
-    """Ctrl-C in the middle of a call to the JVM comes back as that call's failure."""
-    while error and not isinstance(error, KeyboardInterrupt):
+def _interruption(error: BaseException | None) -> BaseException | None:
+    """A signal in the middle of a call to the JVM comes back as that call's failure."""
+    while error and not isinstance(error, KeyboardInterrupt | SystemExit):
         error = error.__context__
-    return error is not None
+    return error
+
+
+@contextmanager
+def _cleaning_up_when_terminated() -> Iterator[None]:
+    """By default these signals end the process at once, which leaves item text in its folders."""
+
+    def end(number: int, _frame: object) -> NoReturn:
+        raise SystemExit(128 + number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with ExitStack() as stack:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) == signal.SIG_DFL:
+                stack.callback(signal.signal, number, signal.signal(number, end))
+        yield

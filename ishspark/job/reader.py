@@ -1,11 +1,12 @@
 """A job's inputs: each fingerprinted, parsed once, and with every row accounted for."""
 
 import hashlib
+import uuid
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,8 +23,7 @@ from ishspark.text import languages
 from ishspark.text.analyzer import likelier_language
 from ishspark.text.glossary import Glossary
 
-if TYPE_CHECKING:
-    from ishspark.storage.output import OutputFolder
+from ishspark.storage.output import OutputFolder
 
 HASHED_BYTES = 64 << 20
 """A larger input is known by its size and time of change, which spares the driver reading it."""
@@ -71,7 +71,7 @@ class Reader:
         self,
         options: ReadOptions,
         result: Result,
-        out: "OutputFolder",
+        out: OutputFolder,
         engine: Callable[[], Engine],
         default_language: Callable[[str], None],
     ) -> None:
@@ -85,7 +85,14 @@ class Reader:
         """Name files as inputs: fingerprinted in the manifest, and never overwritten."""
         files = list(files)
         self._out.protect(file.uri for file in files)
-        self._result.inputs += [_fingerprint(file, role) for file in files]
+        for file in files:
+            is_frame = file.uri.startswith(self._out.temporary)
+            name = file.uri[len(self._out.temporary) :].split("/", 2)[2] if is_frame else file.uri
+            self._result.inputs.append(_fingerprint(file, role) | {"file": name})
+
+    def place_for(self, name: str) -> str:
+        """For an input that comes as no file. Nothing of it outlasts the job."""
+        return filesystem.join(self._out.temporary, f"input-{uuid.uuid4().hex[:8]}", name)
 
     def protect(self, uri: str) -> None:
         """Keep a secret input from being overwritten, without naming it in the manifest."""
@@ -136,7 +143,7 @@ class Reader:
         with self._result.timed("read"):
             kept = parts.map(lambda part: (put([part.table]), part.rejected))
             files, rejected = zip(*kept.collect(engine, "Reading", threads=True), strict=True)
-            tables = shards.from_parcels(files)
+            tables = shards.from_stashes(files)
             if unique_ids and (repeats := shards.repeated(engine, tables, "id")):
                 check_unique_ids(repeats)
         self.reject([problem for problems in rejected for problem in problems])
@@ -165,13 +172,12 @@ class Reader:
         seen = () if self._result.job in languages.JOBS_WITHOUT_WORDS else self._texts_seen
         if seen and (other := likelier_language(seen, language)):
             ours, theirs = (languages.NAMES[code].title() for code in (language, other))
-            self._result.warn(
-                f"the text looks like {theirs} but was read as {ours}: add --language {other}"
-            )
+            remedy = f"--language {other}" if self._result.log else f'language="{other}"'
+            self._result.warn(f"the text looks like {theirs} but was read as {ours}: add {remedy}")
 
 
 def _fingerprint(file: filesystem.File, role: str) -> dict[str, Any]:
-    facts = {"role": role, "file": file.uri, "bytes": file.size}
+    facts = {"role": role, "bytes": file.size}
     if file.size <= HASHED_BYTES:
         with suppress(ValueError):  # the format's reader says why a file cannot be read
             return facts | {"sha256": hashlib.sha256(filesystem.read_bytes(file.uri)).hexdigest()}

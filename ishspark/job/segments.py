@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.engine.base import Engine
-from ishspark.engine.parcels import Held
-from ishspark.engine.shards import Shards, from_parcels
+from ishspark.engine.scratch import Held
+from ishspark.engine.shards import Shards, from_stashes
 from ishspark.errors import InputError
 from ishspark.storage import filesystem
 from ishspark.text.analyzer import Analyzer
@@ -96,4 +96,4 @@ def analyze(
 
 def tokens_of(segments: Iterable[Stored]) -> Shards[Tokens]:
     places: list[Any] = [[segment.place] for segment in segments]
-    return from_parcels(places).map(lambda segment: segment.tokens)
+    return from_stashes(places).map(lambda segment: segment.tokens)

@@ -99,6 +99,5 @@ class Writer:
         if rejected := self.result.rejected:
             rows = pa.Table.from_pylist(list(map(vars, rejected)), REJECTED_SCHEMA)
             count = self.write_table("rejected", rows, labels=rows.column_names)
-            self.result.say(
-                f"Rows not used: {count:,}, listed in rejected.csv. First: {rejected[0]}"
-            )
+            table = "rejected.csv" if self.with_csv else "the table rejected"
+            self.result.say(f"Rows not used: {count:,}, listed in {table}. First: {rejected[0]}")

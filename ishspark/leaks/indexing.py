@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from ishspark.engine.base import Engine
 from ishspark.engine.local import LocalEngine
-from ishspark.engine.parcels import Parcel, discard
-from ishspark.engine.shards import Shards, from_parcels, runs
+from ishspark.engine.scratch import Stash, discard
+from ishspark.engine.shards import Shards, from_stashes, runs
 from ishspark.leaks.index import ItemWords, Shard, anchors_of, postings_of
 from ishspark.leaks.lexicon import ANALYZER, Lexicon
 from ishspark.leaks.segments import PHRASE_WORDS, Segment, texts_of
@@ -39,7 +39,7 @@ class Repeats(NamedTuple):
 @dataclass(frozen=True)
 class LeakIndex:
     lexicon: Lexicon
-    shards: Sequence[Parcel[Shard]]
+    shards: Sequence[Stash[Shard]]
 
     @classmethod
     def of(
@@ -58,7 +58,7 @@ class LeakIndex:
         read = items.flat_map(partial(_cut, shard_words))
         read = read.map(partial(Segment.read, analyzer, passages))
         sized = read.map(lambda one: (put([one])[0], len(one.role))).collect(engine, label)
-        segments = from_parcels([[parcel] for parcel, _ in sized])
+        segments = from_stashes([[parcel] for parcel, _ in sized])
         words = segments.map(lambda one: Counter(one.words.words)).total(
             engine, label, threads=True
         )
@@ -71,7 +71,7 @@ class LeakIndex:
             tally(engine, parts.map(lambda part: (part[OFFERED], part[ASKED])), 2),
         )
         build = partial(_shard, lexicon, spelled, repeats)
-        shards = from_parcels(runs(sized, shard_words)).map_tasks(build).map_tasks(put)
+        shards = from_stashes(runs(sized, shard_words)).map_tasks(build).map_tasks(put)
         index = cls(lexicon, shards.collect(engine, label))
         discard(parcel for parcel, _ in sized)
         return index

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
+from ishspark.job.reader import Input
 from ishspark.report.ranking import leading_rows
 from ishspark.similarity import spaces, vectors
 from ishspark.similarity.pair_items import ITEM_TABLES, with_items
@@ -29,22 +30,28 @@ def run(
     selection: Selection,
     key_file: str | None = None,
 ) -> None:
-    sides = [bank, against] if against else [bank]
+    sides = dict(zip(["bank", "against"], filter(None, [bank, against]), strict=False))
     space = spaces.load(job, space_folder)
     if any(map(vectors.is_vectors, [*bank, *against])):
-        encoded = vectors.read_sides(job, sides, space, key_file)
+        _write(job, vectors.read_sides(job, [*sides.values()], space, key_file), selection)
     else:
-        roles = ["bank", "against"]
-        sources = [
-            job.reader.open_items(side, role) for side, role in zip(sides, roles, strict=False)
-        ]
-        if all(source.is_loaded for source in sources):
-            check_size(Scope.of([len(source.read()) for source in sources]), selection)
-        encoded = encode(job, [each.shards for each in sources], space)
-        for name, source in zip(ITEM_TABLES, sources, strict=False):
-            job.write_table(name, source, csv=False)
-    _announce_size(job, encoded, selection)
+        sources = [job.reader.open_items(side, role) for role, side in sides.items()]
+        find(job, sources, space, selection)
 
+
+def find(job: Job, sources: Sequence[Input], space: Space | None, selection: Selection) -> None:
+    """`sources` are the bank and, if there is one, the bank that it is compared with."""
+    if all(source.is_loaded for source in sources):
+        check_size(Scope.of([len(source.read()) for source in sources]), selection)
+    encoded = encode(job, [each.shards for each in sources], space)
+    for name, source in zip(ITEM_TABLES, sources, strict=False):
+        if job.writer.wants(name):
+            job.write_table(name, source, csv=False)
+    _write(job, encoded, selection)
+
+
+def _write(job: Job, encoded: BlockedBank, selection: Selection) -> None:
+    _announce_size(job, encoded, selection)
     order = ["-ish", "-csi"] if selection.ranks_by_ish else ["-csi", "-ish"]
     order += ["id_a", "id_b"]
     with job.timed("plan"):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ishspark.engine.shards import Shards, from_parcels, from_saved, repeated, union
+from ishspark.engine.shards import Shards, from_stashes, from_saved, repeated, union
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
@@ -85,7 +85,7 @@ def _blocked(job: Job, sides: Sequence[Shards[pa.Table]], dimensions: int) -> Bl
 
     kept = [side.map(keep).collect(engine, "Reading vectors") for side in sides]
     for side in kept:
-        _check_ids(repeated(engine, from_parcels([[piece[0]] for piece in side]), "id"))
+        _check_ids(repeated(engine, from_stashes([[piece[0]] for piece in side]), "id"))
     numbered = rarest_first(each for side in kept for piece in side for each in piece[2].items())
     hashes = np.array(sorted(numbered), np.int64)
     numbers = np.array([numbered[each] for each in hashes.tolist()], np.int32)

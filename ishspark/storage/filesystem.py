@@ -7,6 +7,8 @@ import io
 import json
 import os
 import re
+import shutil
+import stat
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -214,6 +216,22 @@ def make_folder(uri: str) -> None:
         os.makedirs(absolute(uri), exist_ok=True)
 
 
+def make_private(folder: str, like: str | None = None) -> None:
+    """A folder for its owner alone, or with the group, mode and access lists of the folder `like`.
+
+    Where everyone may write `like`, as with /tmp, it says nothing about who may read our files.
+    """
+    if not is_local(folder):
+        return
+    os.makedirs(folder, 0o700, exist_ok=True)
+    if like and os.path.isdir(like := absolute(like)) and not os.stat(like).st_mode & stat.S_ISVTX:
+        with suppress(OSError, AttributeError):  # not our group to give, or Windows
+            os.chown(folder, -1, os.stat(like).st_gid)
+        shutil.copystat(like, folder)
+    else:
+        os.chmod(folder, 0o700)
+
+
 def is_writable(folder: str) -> bool:
     return not is_local(folder) or os.access(absolute(folder), os.W_OK | os.X_OK)
 
@@ -246,8 +264,7 @@ def open_input(uri: str) -> pa.NativeFile:
 def open_new(uri: str) -> pa.NativeFile:
     """For a name that nobody reads until it is told of it."""
     filesystem, path = locate(uri)
-    if is_local(uri):
-        filesystem.create_dir(path.rpartition("/")[0] or "/")
+    make_folder(absolute(uri).rpartition("/")[0] or "/")
     return filesystem.open_output_stream(path, compression=None)
 
 

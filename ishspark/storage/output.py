@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from ishspark.errors import InputError
@@ -22,12 +23,14 @@ def read_manifest(folder: str) -> dict[str, Any]:
 
 
 class OutputFolder:
-    def __init__(self, target: str, overwrite: bool) -> None:
+    def __init__(self, target: str, overwrite: bool, is_shared: bool = False) -> None:
+        """`is_shared` says that the folder around the target decides who may see the work."""
         self.target = _resolved(target)
         self._overwrite = overwrite
         parent, _, name = self.target.rpartition("/")
         if not name or parent.endswith(":/") or _holds(self.target, _resolved(os.getcwd())):
             raise InputError(f"--out {target}: name a folder for this result alone")
+        self._access = parent if is_shared else self.target
         self._work = f"{parent}/.{name}.partial"
         self._lock = lock_for(f"{parent}/.{name}.lock")
         self.staging = filesystem.join(self._work, "result")
@@ -49,8 +52,8 @@ class OutputFolder:
             self._settle_replaced()
             self._check_target()
             filesystem.delete(self.temporary)
-            filesystem.make_folder(self.temporary)
-            own_files.copy_access(self.target, self._work)
+            filesystem.make_private(self._work, like=self._access)
+            filesystem.make_private(self.temporary, like=self._work)
         except BaseException:
             self.release()
             raise
@@ -86,12 +89,33 @@ class OutputFolder:
         filesystem.write_bytes(marker, fingerprint.encode())
         return False
 
+    def keep_edited(self) -> str:
+        """Copy what a person has changed in the earlier result to a folder within it, which no
+        manifest lists and so no run deletes. Returns the copies' names, if any.
+        """
+        if not filesystem.is_output(self.target):
+            return ""
+        names = own_files.edited(self.target, read_manifest(self.target))
+        kept = f"edited-{datetime.now():%Y-%m-%d-%H%M%S}"
+        while filesystem.exists(filesystem.join(self.target, kept)):
+            kept += "+"
+        for name in names:
+            copy = filesystem.join(self.target, kept, name)
+            filesystem.copy(filesystem.join(self.target, name), copy)
+        return ", ".join(f"{kept}/{name}" for name in names)
+
     def publish(self, manifest: dict[str, Any]) -> None:
-        files = [name for name in own_files.names_in(self.staging) if name != MANIFEST]
+        digests = {}
+        for file in filesystem.list_files(self.staging):
+            if file.name.startswith(filesystem.ATTEMPT):  # of a task that was killed
+                filesystem.delete(file.uri)
+            elif (name := file.uri[len(self.staging) + 1 :]) != MANIFEST:
+                digests[name] = own_files.digest(file)
+        files = list(digests)
         contents = sorted({name.partition("/")[0] for name in files})
         header = {"product": "ishspark", "format_version": FORMAT_VERSION}
         header |= {"contents": contents, "files": files}
-        filesystem.write_json(filesystem.join(self.staging, MANIFEST), header | manifest)
+        filesystem.write_json(filesystem.join(self.staging, MANIFEST), header | manifest | {"digests": digests})
         if not self._lock.is_held():
             raise InputError(f"{self.target}: another run took over this folder")
         self._check_target()
@@ -115,7 +139,8 @@ class OutputFolder:
         return own_files.written(self.target, read_manifest(self.target))
 
     def _swap(self) -> None:
-        own_files.copy_access(self.target, self.staging)
+        filesystem.make_private(self.staging, like=self.target)
+        own_files.restrict(self.staging)
         try:
             if filesystem.exists(self.target):
                 filesystem.move(self.target, self._replaced)

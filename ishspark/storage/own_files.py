@@ -1,9 +1,10 @@
-"""Telling the files that a job wrote from those that a user has put beside them."""
+"""Telling the files that a job wrote from those that a user has added or changed."""
 
+import hashlib
 import os
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -22,6 +23,27 @@ def written(folder: str, manifest: Mapping[str, Any]) -> set[str]:
     if "files" in manifest:
         return present & {MANIFEST, *manifest["files"]}
     return {name for name in present if _was_in_contents(folder, name, manifest["contents"])}
+
+
+def digest(file: filesystem.File) -> str:
+    """Parquet is large and is never edited in place, so its size is enough."""
+    if file.suffix == ".parquet":
+        return f"{file.size} bytes"
+    with filesystem.open_input(file.uri) as source:
+        return hashlib.file_digest(source, "sha256").hexdigest()
+
+
+def edited(folder: str, manifest: Mapping[str, Any]) -> list[str]:
+    """The files that a job wrote and that are, or may be, no longer as it left them."""
+    files = {file.uri[len(folder) + 1 :]: file for file in filesystem.list_files(folder)}
+    ours = sorted(written(folder, manifest) - {MANIFEST})
+    if "digests" in manifest:
+        return [name for name in ours if digest(files[name]) != manifest["digests"].get(name)]
+    # Without digests only the dates can tell, and only if no copy has replaced them.
+    finished, created = files[MANIFEST].modified, datetime.fromisoformat(manifest["created"])
+    if 0 <= finished / 1e9 - created.timestamp() < 3:
+        return [name for name in ours if files[name].modified > finished]
+    return [name for name in ours if files[name].suffix not in (".parquet", ".npz", ".json")]
 
 
 def _was_in_contents(folder: str, name: str, contents: list[str]) -> bool:
@@ -63,9 +85,9 @@ def _merge(old: str, new: str) -> None:
     os.rmdir(old)
 
 
-def copy_access(source: str, target: str) -> None:
-    """Give a folder the group, mode and access lists of another, if both are local."""
-    if filesystem.is_local(source) and os.path.isdir(source):
-        with suppress(OSError, AttributeError):  # not our group to give, or Windows
-            os.chown(target, -1, os.stat(source).st_gid)
-        shutil.copystat(source, target)
+def restrict(folder: str) -> None:
+    """No file of a local folder is open to more people than the folder is."""
+    allowed = os.stat(folder).st_mode & 0o777
+    for name in names_in(folder):
+        with suppress(PermissionError):  # an executor wrote it as another user
+            os.chmod(file := os.path.join(folder, name), os.stat(file).st_mode & allowed)

@@ -17,7 +17,7 @@ from ishspark.enemies.catalog import Catalog, Segments
 from ishspark.enemies.comparison import PreparedBank
 from ishspark.enemies.copies import Copies
 from ishspark.enemies.scope import Rows
-from ishspark.engine.parcels import Held
+from ishspark.engine.scratch import Held
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.models.encoder import Encoder

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from ishspark.engine import local
-from ishspark.engine.parcels import Scratch
+from ishspark.engine.scratch import Scratch
 from ishspark.engine.shards import Shards, gathered, regroup, repeated, runs
 from ishspark.errors import InputError
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ishspark.engine.base import Engine
-from ishspark.engine.parcels import Parcel
+from ishspark.engine.scratch import Stash
 from ishspark.engine.shards import runs
 from ishspark.job.segments import Stored
 from ishspark.similarity.search.bank import (
@@ -40,7 +40,7 @@ SMALLEST_BLOCK = 1 << 20
 class Block(NamedTuple):
     """A table for `EncodedBank.from_table`, with the column `id`, by which it is sorted."""
 
-    rows: Parcel[pa.Table]
+    rows: Stash[pa.Table]
     size: int
     without_ish: int
     without_csi: int
