@@ -7,12 +7,18 @@ from ishspark.errors import InputError, ResultWarning
 from ishspark.version import __version__
 
 if TYPE_CHECKING:
-    from ishspark.api.enemies import find_enemies
     from ishspark.api.calls import Result
+    from ishspark.api.enemies import find_enemies
     from ishspark.api.leaks import find_leaks
     from ishspark.api.pools import audit_items, generate_items
     from ishspark.api.scoring import score_responses
-    from ishspark.api.similarity import build_space, find_pairs, read_items, score_pairs, similar_pairs
+    from ishspark.api.similarity import (
+        build_space,
+        find_pairs,
+        read_items,
+        score_pairs,
+        similar_pairs,
+    )
     from ishspark.api.workspace import Workspace
     from ishspark.similarity.space.saved import load_space, save_space
     from ishspark.similarity.space.settings import SpaceSettings

@@ -39,6 +39,19 @@ def spark():
 
 
 @pytest.fixture(scope="session")
+def connect(spark):
+    """A Spark Connect session. Its server runs in the JVM of `spark`, which saves a start."""
+    from pyspark.sql.connect.session import SparkSession
+
+    context = spark._jsc.sc()
+    context.conf().set("spark.connect.grpc.binding.address", "127.0.0.1")
+    context.conf().set("spark.connect.grpc.binding.port", "0")
+    server = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+    server.start(context)
+    return SparkSession(f"sc://127.0.0.1:{server.localPort()}")
+
+
+@pytest.fixture(scope="session")
 def data():
     if not os.environ.get("ISHSPARK_DATA"):
         pytest.skip("needs the public data sets: set ISHSPARK_DATA")

@@ -11,8 +11,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias, TypedDict
 
-import pandas as pd
-
 from ishspark.engine.choice import engine_of
 from ishspark.errors import InputError, ResultWarning
 from ishspark.formats.source import ReadOptions, Source
@@ -21,7 +19,8 @@ from ishspark.job.config import Config
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.similarity.space.space import Space
-from ishspark.storage import filesystem
+from ishspark.storage import filesystem, saved_tables
+from ishspark.text.glossary import Glossary
 
 Frame: TypeAlias = Any
 """A DataFrame of pandas or of Spark."""
@@ -76,6 +75,8 @@ class Call:
         self.spark = next((s for s in sessions if type(s).__name__ == "SparkSession"), None)
         spoken = [each.settings.language for each in given if isinstance(each, Space)]
         self._names, self._all_tables = list(tables), all_tables
+        self.hidden: Sequence[str] = ()
+        """Columns that serve only to sort a table."""
         self._stack = ExitStack()
         self._options: dict[str, Any] = {
             "name": name,
@@ -108,7 +109,7 @@ class Call:
         engine = engine_of(self.spark)
         if shared := dataframes.work_folder(self.spark):
             folder = filesystem.join(filesystem.absolute(shared), f"ishspark-{uuid.uuid4().hex}")
-            filesystem.make_private(folder, like=shared)
+            filesystem.make_work_folder(folder, shared)
             return folder, engine
         folder = filesystem.absolute(tempfile.mkdtemp(prefix="ishspark-"))
         return folder, engine if dataframes.sees(engine, folder) else None
@@ -129,14 +130,16 @@ class Call:
             _warn(line)
 
     def _table(self, name: str) -> Frame:
+        writer = self.job.writer
+        shown = [n for n in saved_tables.column_names(writer.table(name)) if n not in self.hidden]
         if self.spark is None:
-            return self.job.writer.read(name).to_pandas()
+            return writer.read(name).select(shown).to_pandas()
         from ishspark.engine import dataframes
 
         if not self.job.engine.is_remote:
-            return dataframes.from_driver(self.spark, self.job.writer.read(name))
-        self._in_use.append(self.job.writer.table(name))
-        return dataframes.load(self.spark, self._in_use[-1])
+            return dataframes.from_driver(self.spark, writer.read(name).select(shown))
+        self._in_use.append(writer.table(name))
+        return dataframes.load(self.spark, writer.table(name), shown)
 
     def _clear(self) -> None:
         """A Spark frame is lazy, so the files of those that were returned stay until the end."""
@@ -150,7 +153,7 @@ class Call:
 
     def files(self, given: Any, name: str) -> list[str]:
         """What a command would be given: the place of a frame's rows, or the paths as they are."""
-        if isinstance(given, pd.DataFrame) or frames.is_spark(given):
+        if frames.is_frame(given):
             return [frames.as_file(self.job, given, name)]
         paths = [given] if isinstance(given, str | os.PathLike) else given
         if not isinstance(paths, list | tuple):
@@ -167,6 +170,14 @@ class Call:
         self, given: Any, read: Callable[[list[str], ReadOptions], Source], name: str
     ) -> Input:
         return self.job.reader.accept(read(self.files(given, name), self.job.reader.options), name)
+
+    def glossary(self, given: Any) -> Glossary | None:
+        """From a file, a frame, or rows that each list terms of one meaning."""
+        if given is None:
+            return None
+        if isinstance(given, str | os.PathLike) or frames.is_frame(given):
+            return self.job.reader.glossary(*self.files(given, "glossary"))
+        return Glossary.of(given)
 
     def result(self) -> Result:
         ours = self.job.result

@@ -1,24 +1,22 @@
-"""The enemy search for pandas. It needs no Java."""
+"""The enemy search."""
 
-import warnings
+import os
 from collections.abc import Iterable
-from os import PathLike
+from typing import Any, Unpack
 
 import pandas as pd
-import pyarrow as pa
 
+from ishspark.api.calls import Call, Frame, Reading
 from ishspark.enemies import pipeline
 from ishspark.enemies.settings import DEFAULT_CUT, EnemySettings
 from ishspark.errors import InputError
-from ishspark.formats.items import items_from_table
-from ishspark.formats.source import Source
-from ishspark.job.job import Job
+from ishspark.job.frames import is_frame
 from ishspark.similarity.space.space import Space
 
 
 def find_enemies(
-    items: pd.DataFrame | Iterable[str],
-    against: pd.DataFrame | Iterable[str] | None = None,
+    items: Frame | Iterable[str],
+    against: Frame | Iterable[str] | None = None,
     *,
     min_score: float = DEFAULT_CUT,
     top_k: int | None = None,
@@ -26,30 +24,28 @@ def find_enemies(
     encoder: str | None = None,
     space: Space | None = None,
     nearest: int | None = None,
-    language: str | None = None,
-    glossary: str | PathLike[str] | None = None,
-) -> pd.DataFrame:
-    """The `enemies` table of `ishspark enemies`, for items as `read_items` gives them.
+    glossary: Frame | str | os.PathLike[str] | None = None,
+    all_tables: bool = False,
+    **reading: Unpack[Reading],
+) -> Any:
+    """The table `enemies` of `ishspark enemies`.
 
-    Bare stems will do too. Their ids are then their positions, as text.
+    Bare stems will do for items. Their ids are then their positions, as text.
     """
     settings = EnemySettings(
         min_score=min_score, top_k=top_k, nearest=nearest, within=within, encoder=encoder
     )
-    sources = [_source(side) for side in (items, against) if side is not None]
-    language = language or (space.settings.language if space else "")
-    with Job("enemies", wanted=["enemies"], language=language) as job:
-        terms = job.reader.glossary(None if glossary is None else str(glossary))
-        pipeline.run(job, list(map(job.reader.accept, sources)), settings, space, glossary=terms)
-        for warning in job.result.warnings:
-            warnings.warn(warning, stacklevel=2)
-        return job.writer.read("enemies").to_pandas()
+    given = items, against, space
+    with Call("enemies", *given, tables=["enemies"], all_tables=all_tables, **reading) as call:
+        sources = call.sides(_frame(items), None if against is None else _frame(against))
+        pipeline.run(call.job, sources, settings, space, glossary=call.glossary(glossary))
+    return call.returned()
 
 
-def _source(given: pd.DataFrame | Iterable[str]) -> Source:
+def _frame(given: Any) -> Frame:
     if isinstance(given, str):
         raise InputError("give a list of stems, not one text")
-    frame = given if isinstance(given, pd.DataFrame) else pd.DataFrame({"stem": list(given)})
-    if "id" not in frame:
-        frame = frame.assign(id=[str(place) for place in range(len(frame))])
-    return Source.of(items_from_table(pa.Table.from_pandas(frame, preserve_index=False)))
+    if is_frame(given):
+        return given
+    stems = pd.Series(list(given), dtype=object)
+    return pd.DataFrame({"id": stems.index.astype(str), "stem": stems})

@@ -1,19 +1,16 @@
-"""Generating and auditing in a notebook. It needs no Java."""
+"""Generating and auditing item pools."""
 
 import os
+from typing import Any, Unpack
 
-import pandas as pd
-import pyarrow as pa
-
+from ishspark.api.calls import Call, Frame, Reading
 from ishspark.errors import InputError
-from ishspark.formats.items import items_from_table
-from ishspark.formats.source import Source
-from ishspark.job.job import Job
 from ishspark.pools.audit.pipeline import audit
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.pipeline import generate
 from ishspark.pools.generation.settings import GenerateSettings
+from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
 
 
@@ -22,36 +19,43 @@ def generate_items(
     sample: int | None = None,
     seed: int = 0,
     balance: str | None = None,
-) -> pd.DataFrame:
-    """The table `items` of `ishspark generate`, for the item models in these files or folders."""
+    spark: Any = None,
+    all_tables: bool = False,
+) -> Any:
+    """The table `items` of `ishspark generate`, for the item models in these files or folders.
+
+    Given a session as `spark`, it runs there and gives Spark frames.
+    """
     if not paths:
         raise InputError("name a file or folder of item models")
     settings = GenerateSettings(
         sample=sample, seed=seed, balance=balance, max_combinations=5_000_000
     )
-    with Job("generate") as job:
-        generate(job, read_models([os.fspath(path) for path in paths])[0], settings)
-        return job.writer.read("items").drop_columns("order").to_pandas()
+    with Call("generate", spark, tables=["items"], all_tables=all_tables) as call:
+        generate(call.job, read_models([os.fspath(path) for path in paths])[0], settings)
+        call.hidden = ["order"]
+    return call.returned()
 
 
 def audit_items(
-    items: pd.DataFrame,
+    items: Frame,
     *,
     space: Space | None = None,
+    bank: Frame | None = None,
     sample: int | None = None,
     seed: int = 0,
-    language: str = "en",
-) -> pd.DataFrame:
-    """The table `models` of `ishspark audit`. Without a `space`, one is built from the items.
+    all_tables: bool = False,
+    **reading: Unpack[Reading],
+) -> Any:
+    """The table `models` of `ishspark audit`.
 
-    Items without a `model` column are grouped into families by their wording. A `space` has
-    its own `language`.
+    Items without a `model` column are grouped into families by their wording. Without a `space`,
+    one is built from the unrelated items of `bank`, or else from the items.
     """
-    read = items_from_table(pa.Table.from_pandas(items, preserve_index=False))
-    if 0 < read["model"].null_count < len(read):
-        raise InputError("an audit needs a model for each item, or for none")
-    with Job("audit", wanted=["models"], language=language) as job:
-        audit(
-            job, job.reader.accept(Source.of(read)), AuditSettings(sample=sample, seed=seed), space
-        )
-        return job.writer.read("models").to_pandas()
+    settings, given = AuditSettings(sample=sample, seed=seed), (items, bank, space)
+    with Call("audit", *given, tables=["models"], all_tables=all_tables, **reading) as call:
+        source, unrelated = call.items(items), None if bank is None else call.items(bank, "bank")
+        if unrelated and not space:
+            space = spaces.of_texts(call.job, unrelated.shards)
+        audit(call.job, source, settings, space, unrelated)
+    return call.returned()

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ishspark.api.calls import Call, Frame, Reading
-from ishspark.job.config import Config
 from ishspark.engine.shards import from_table
 from ishspark.errors import InputError, ResultWarning
 from ishspark.formats.items import open_items
 from ishspark.formats.source import PLACE, ReadOptions
+from ishspark.job.config import Config
 from ishspark.similarity import pairs, spaces
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.search.plan import PAIR_SCHEMA, search
@@ -109,7 +109,9 @@ def find_pairs(
 ) -> Any:
     """The table `pairs` of `ishspark pairs`: id_a, id_b, ish and csi."""
     selection = Selection(min_ish=min_ish, min_csi=min_csi, top_k=top_k, by=by, all=all)
-    with Call("pairs", items, against, space, tables=["pairs"], all_tables=all_tables, **reading) as call:
+    with Call(
+        "pairs", items, against, space, tables=["pairs"], all_tables=all_tables, **reading
+    ) as call:
         pairs.find(call.job, call.sides(items, against), space, selection)
     return call.returned()
 

@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from ishspark.cli.pages import page_name, write_report
+from ishspark.engine import TABLE
 from ishspark.errors import InputError
 from ishspark.settings import Settings
 from ishspark.similarity.space.settings import SpaceSettings
-from ishspark.engine import TABLE
 from ishspark.text.languages import JOBS_WITHOUT_WORDS
 from ishspark.text.versions import DEFAULT_ENCODER
 
@@ -102,7 +102,9 @@ def job_command(
 
 
 def _is_table(given: object) -> bool:
-    return any(str(each).startswith(TABLE) for each in (given if isinstance(given, list) else [given]))
+    return any(
+        str(each).startswith(TABLE) for each in (given if isinstance(given, list) else [given])
+    )
 
 
 def _whereabouts(job: str, out: str) -> str:

@@ -16,7 +16,9 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def choose_engine(master: str | None = None, remote: str | None = None, spark: bool = False) -> Engine:
+def choose_engine(
+    master: str | None = None, remote: str | None = None, spark: bool = False
+) -> Engine:
     if master and remote:
         raise InputError("give --master or --remote, not both")
     if remote := remote or (None if master else os.environ.get("SPARK_REMOTE")):

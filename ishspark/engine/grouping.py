@@ -22,7 +22,9 @@ def by_key(engine: Engine, shards: Shards[pa.Table], column: str, label: str) ->
     keys = sorted(sizes, key=lambda key: (key is None, key))
 
     def numbered(rows: pa.Table) -> pa.Table:
-        return rows.append_column(_KEY, pc.index_in(rows[column], pa.array(keys, rows[column].type)))
+        return rows.append_column(
+            _KEY, pc.index_in(rows[column], pa.array(keys, rows[column].type))
+        )
 
     groups = by_group(engine, shards.map(numbered), [sizes[key] for key in keys], _KEY, label)
     return groups.map(lambda rows: rows.drop_columns(_KEY))

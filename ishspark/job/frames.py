@@ -21,6 +21,10 @@ def is_spark(given: object) -> bool:
     return type(given).__module__.startswith("pyspark.sql") and hasattr(type(given), "mapInArrow")
 
 
+def is_frame(given: object) -> bool:
+    return isinstance(given, pd.DataFrame) or is_spark(given)
+
+
 def as_file(job: Job, frame: Any, name: str) -> str:
     """The place of a frame's rows. Messages call it `name`."""
     place = job.reader.place_for(name)
@@ -82,7 +86,9 @@ def save_tables(job: Job, prefix: str) -> None:
     for name in names:
         dataframes.check_replaceable(engine.spark, name, job.overwrite)
     for name, own in names.items():
-        dataframes.save_as(engine, saved_tables.table_in(filesystem.absolute(str(job.out)), own), name)
+        dataframes.save_as(
+            engine, saved_tables.table_in(filesystem.absolute(str(job.out)), own), name
+        )
     job.say(f"Saved in the catalog: {', '.join(names)}")
 
 

@@ -19,11 +19,10 @@ from ishspark.formats.items import check_unique_ids, open_items
 from ishspark.formats.source import Loaded, ReadOptions, Source
 from ishspark.job.result import Result
 from ishspark.storage import filesystem, workspaces
+from ishspark.storage.output import OutputFolder
 from ishspark.text import languages
 from ishspark.text.analyzer import likelier_language
 from ishspark.text.glossary import Glossary
-
-from ishspark.storage.output import OutputFolder
 
 HASHED_BYTES = 64 << 20
 """A larger input is known by its size and time of change, which spares the driver reading it."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ishspark.engine.shards import Shards, from_stashes, from_saved, repeated, union
+from ishspark.engine.shards import Shards, from_saved, from_stashes, repeated, union
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input

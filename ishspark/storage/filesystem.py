@@ -216,20 +216,26 @@ def make_folder(uri: str) -> None:
         os.makedirs(absolute(uri), exist_ok=True)
 
 
-def make_private(folder: str, like: str | None = None) -> None:
-    """A folder for its owner alone, or with the group, mode and access lists of the folder `like`.
-
-    Where everyone may write `like`, as with /tmp, it says nothing about who may read our files.
-    """
+def make_private(folder: str, like: str) -> None:
+    """A folder for its owner alone; but if the folder `like` exists, with the access of that."""
     if not is_local(folder):
         return
     os.makedirs(folder, 0o700, exist_ok=True)
-    if like and os.path.isdir(like := absolute(like)) and not os.stat(like).st_mode & stat.S_ISVTX:
+    if os.path.isdir(like := absolute(like)):
         with suppress(OSError, AttributeError):  # not our group to give, or Windows
             os.chown(folder, -1, os.stat(like).st_gid)
         shutil.copystat(like, folder)
     else:
         os.chmod(folder, 0o700)
+
+
+def make_work_folder(folder: str, like: str) -> None:
+    """Working files hold the whole bank. Only a group that may write in `like` shares them."""
+    make_private(folder, like)
+    if is_local(folder):
+        mode = os.stat(folder).st_mode
+        is_shared = mode & stat.S_IWGRP and not mode & stat.S_IWOTH
+        os.chmod(folder, mode & (0o2770 if is_shared else 0o2700))
 
 
 def is_writable(folder: str) -> bool:

@@ -52,7 +52,7 @@ class OutputFolder:
             self._settle_replaced()
             self._check_target()
             filesystem.delete(self.temporary)
-            filesystem.make_private(self._work, like=self._access)
+            filesystem.make_work_folder(self._work, like=self._access)
             filesystem.make_private(self.temporary, like=self._work)
         except BaseException:
             self.release()
@@ -115,7 +115,9 @@ class OutputFolder:
         contents = sorted({name.partition("/")[0] for name in files})
         header = {"product": "ishspark", "format_version": FORMAT_VERSION}
         header |= {"contents": contents, "files": files}
-        filesystem.write_json(filesystem.join(self.staging, MANIFEST), header | manifest | {"digests": digests})
+        filesystem.write_json(
+            filesystem.join(self.staging, MANIFEST), header | manifest | {"digests": digests}
+        )
         if not self._lock.is_held():
             raise InputError(f"{self.target}: another run took over this folder")
         self._check_target()

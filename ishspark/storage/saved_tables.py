@@ -42,14 +42,16 @@ def part_files(table: str) -> list[str]:
     return [file.uri for file in filesystem.table_parts(table)]
 
 
-def read_part(file: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+def read_part(
+    file: str, columns: Sequence[str] | None = None, rows_at_once: int = ROWS_AT_ONCE
+) -> Iterator[pa.Table]:
     """A file's rows in bounded pieces; an empty file gives one empty piece."""
     with filesystem.open_input(file) as source:
         parquet = pq.ParquetFile(source)
         if not parquet.metadata.num_rows:
             yield parquet.read(columns)
             return
-        for batch in parquet.iter_batches(ROWS_AT_ONCE, columns=columns):
+        for batch in parquet.iter_batches(rows_at_once, columns=columns):
             yield pa.Table.from_batches([batch])
 
 
@@ -80,7 +82,8 @@ def read_where(
 
 
 def schema_of(table: str) -> pa.Schema:
-    with filesystem.open_input(part_files(table)[0]) as source:
+    """Of a table, or of one file."""
+    with filesystem.open_input([*part_files(table), table][0]) as source:
         return pq.read_schema(source)
 
 

@@ -44,7 +44,7 @@ def test_dataframes_run_on_the_callers_session(spark, scores):
     expected = reference.select(scores, len(TEXTS), 20, top_k=1)
     reference.assert_same_pairs(by_number(found.collect()), expected)
     assert ishspark.find_pairs(frame.limit(0), space=space).count() == 0
-    with pytest.raises(InputError, match="null or repeated"):
+    with pytest.raises(InputError, match="is also that of"):
         ishspark.find_pairs(spark.createDataFrame(ITEMS[:1] * 2, SCHEMA), space=space)
 
 

@@ -4,9 +4,12 @@ import pyarrow as pa
 import pytest
 
 from ishspark.engine import local
+from ishspark.engine.choice import engine_of
+from ishspark.engine.grouping import by_key
 from ishspark.engine.scratch import Scratch
-from ishspark.engine.shards import Shards, gathered, regroup, repeated, runs
+from ishspark.engine.shards import Shards, gathered, regroup, repeated, runs, save
 from ishspark.errors import InputError
+from ishspark.storage import saved_tables
 
 
 @pytest.fixture
@@ -35,11 +38,22 @@ def test_gathering_loses_no_row():
     assert list(map(len, gathered(tables, 3))) == [3, 5, 1]
 
 
-def test_regrouping_brings_each_bucket_together(engine):
-    shards = Shards(lambda start: [pa.table({"n": range(start, start + 4)})], [0, 4])
-    buckets = regroup(engine, shards, lambda rows: rows["n"].to_numpy() % 2, "")
-    found = [rows["n"].to_pylist() for rows in buckets.collect(engine, "")]
-    assert found == [[0, 2, 4, 6], [1, 3, 5, 7]]
+@pytest.mark.parametrize("kind", ["local", "spark", "connect"])
+def test_a_shuffle_keeps_the_order_of_buckets_and_of_their_rows(engine, request, kind, tmp_path):
+    if kind != "local":
+        engine = engine_of(request.getfixturevalue(kind))
+        engine.scratch = Scratch(str(tmp_path))
+    shards = Shards(lambda n: [pa.table({"n": [n, n + 1]}), pa.table({"n": [n + 2]})], [0, 3, 6])
+    buckets = regroup(engine, shards, lambda rows: rows["n"].to_numpy() % 2 * 7, "")
+    for _ in range(2):  # within Spark's shuffle, and then from files
+        found = [rows["n"].to_pylist() for rows in buckets.collect(engine, "")]
+        assert found == [[0, 2, 4, 6, 8], [1, 3, 5, 7]]
+    words = shards.map(
+        lambda rows: rows.append_column("word", [["ba"[n % 2] for n in rows["n"].to_pylist()]])
+    )
+    firsts = by_key(engine, words, "word", "").map(lambda rows: rows[:1])
+    save(engine, firsts, pa.schema({"word": "string", "n": "int64"}), str(tmp_path / "t"), "")
+    assert saved_tables.read(str(tmp_path / "t")).to_pydict() == {"word": ["a", "b"], "n": [1, 0]}
 
 
 def test_a_long_stage_uses_another_process_and_keeps_its_order(engine, monkeypatch, tmp_path):
@@ -61,11 +75,11 @@ def test_a_long_stage_uses_another_process_and_keeps_its_order(engine, monkeypat
 
 
 def test_a_scratch_file_that_someone_changed_is_never_loaded(engine):
-    [parcel] = engine.scratch.put(["secret"])
-    with open(parcel.file, "r+b") as file:
+    [stash] = engine.scratch.put(["secret"])
+    with open(stash.file, "r+b") as file:
         file.write(b"x")
     with pytest.raises(InputError, match="was changed"):
-        parcel.load()
+        stash.load()
 
 
 def test_a_total_of_many_cores_is_added_up_in_rounds(engine):

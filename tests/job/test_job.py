@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import signal
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pytest
 from ishspark import InputError
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
-from ishspark.storage import filesystem, saved_tables
+from ishspark.storage import filesystem, locks, saved_tables
 from ishspark.storage.output import read_manifest
 
 SCHEMA = pa.schema({"n": pa.int64()})
@@ -77,7 +78,7 @@ def test_overwrite_removes_only_what_the_manifest_lists(tmp_path, lists_files):
     write(out, 1, lambda job: job.write_table("old", pa.table({"n": [0]})))
     if not lists_files:
         manifest = read_manifest(str(out))
-        del manifest["files"]
+        del manifest["files"], manifest["digests"]
         (out / "manifest.json").write_text(json.dumps(manifest))
     add_users_files(out)
     write(out, 2, overwrite=True)
@@ -111,6 +112,60 @@ def test_a_private_folder_stays_private_during_and_after_a_run(tmp_path):
     for number in (1, 2):
         write(tmp_path / "out", number, check_work, overwrite=True)
         assert (tmp_path / "out").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_result_is_its_owners_alone_unless_they_made_its_folder(out, tmp_path):
+    assert {place.stat().st_mode & 0o077 for place in (out, out / "numbers.csv")} == {0}
+    (team := tmp_path / "team").mkdir()
+    team.chmod(0o750)
+    write(team, 1, lambda _: (tmp_path / ".team.partial").stat().st_mode & 0o077 and pytest.fail())
+    assert (team.stat().st_mode & 0o777, (team / "numbers.csv").stat().st_mode & 0o77) == (
+        0o750,
+        0o40,
+    )
+
+
+def test_sigterm_cleans_up_as_ctrl_c_does(out):
+    with pytest.raises(SystemExit, match="143"):
+        write(out, 2, lambda _: signal.raise_signal(signal.SIGTERM), overwrite=True)
+    assert (written(out), os.listdir(out.parent)) == ([1], ["out"])
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@pytest.mark.parametrize("signs", ["digests", "dates", "none"])
+def test_overwrite_keeps_a_file_that_a_person_changed(out, signs):
+    manifest = read_manifest(str(out))
+    if signs != "digests":
+        del manifest["digests"]
+        (out / "manifest.json").write_text(json.dumps(manifest))
+    (out / "numbers.csv").write_text("n,verdict\n1,enemy\n")
+    dated = (out / "manifest.json").stat().st_mtime + (60 if signs == "dates" else 0)
+    os.utime(out / "numbers.csv", (dated, dated))
+    if signs == "none":  # as in a copy of the folder
+        os.utime(out / "manifest.json", (dated + 60, dated + 60))
+    for number in (2, 3):
+        write(out, number, overwrite=True)
+        assert len(read_manifest(str(out))["warnings"]) == (number == 2)
+    assert [file.read_text() for file in out.glob("edited-*/*")] == ["n,verdict\n1,enemy\n"]
+
+
+def test_a_file_that_fails_while_it_is_written_keeps_its_content(tmp_path):
+    filesystem.write_bytes(file := str(tmp_path / "a"), b"whole")
+    with pytest.raises(RuntimeError), filesystem.open_output(file) as sink:
+        sink.write(b"ha")
+        raise RuntimeError
+    assert (os.listdir(tmp_path), filesystem.read_bytes(file)) == (["a"], b"whole")
+
+
+def test_a_lease_holds_while_its_renewal_leaves_an_empty_file(tmp_path, monkeypatch):
+    for name, seconds in {"RENEW": 0.02, "SETTLE": 0.05}.items():
+        monkeypatch.setattr(locks, f"{name}_SECONDS", seconds)
+    first, second = (locks.Lease(str(tmp_path / "lock")) for _ in range(2))
+    assert first.acquire() and not second.acquire()
+    (tmp_path / "lock.pulse").write_bytes(b"")
+    assert first.is_held()
+    first.release()
+    assert os.listdir(tmp_path) == []
 
 
 @pytest.mark.parametrize("scheme", ["file:", "file://", "FILE:", "file://localhost"])

@@ -121,9 +121,13 @@ def assert_same_tables(first, second, place=None):
         left, right = (pd.read_parquet(top / name) for top in (first, second))
         if place and "source" in left:
             left["source"] = left["source"].str.removeprefix(place)
-        times = ["first_seen", "when"]
-        left, right = (_in_order(t.drop(columns=times, errors="ignore")) for t in (left, right))
-        pd.testing.assert_frame_equal(left, right, obj=str(name), rtol=1e-9, atol=1e-9)
+        assert_same_frames(left, right, str(name), check_dtype=True)
+
+
+def assert_same_frames(left, right, name="table", check_dtype=False):
+    times = ["first_seen", "when"]
+    left, right = (_in_order(t.drop(columns=times, errors="ignore")) for t in (left, right))
+    pd.testing.assert_frame_equal(left, right, check_dtype, obj=name, rtol=1e-9, atol=1e-9)
 
 
 def _in_order(table):
