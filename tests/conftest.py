@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,12 +44,13 @@ def connect(spark):
     """A Spark Connect session. Its server runs in the JVM of `spark`, which saves a start."""
     from pyspark.sql.connect.session import SparkSession
 
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     context = spark._jsc.sc()
     context.conf().set("spark.connect.grpc.binding.address", "127.0.0.1")
-    context.conf().set("spark.connect.grpc.binding.port", "0")
-    server = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
-    server.start(context)
-    return SparkSession(f"sc://127.0.0.1:{server.localPort()}")
+    context.conf().set("spark.connect.grpc.binding.port", str(port))
+    spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService.start(context)
+    return SparkSession(f"sc://127.0.0.1:{port}")
 
 
 @pytest.fixture(scope="session")
