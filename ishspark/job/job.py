@@ -122,9 +122,7 @@ class Job:
     @cached_property
     def engine(self) -> Engine:
         """Spark starts on first use, so open all inputs before that."""
-        if not is_submitted():
-            self.reader.options.check_columns()
-        return self._engine
+        return self.reader.engine()
 
     @cached_property
     def _engine(self) -> Engine:

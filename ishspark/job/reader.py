@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ishspark.engine import shards
 from ishspark.engine.base import Engine
+from ishspark.engine.choice import is_submitted
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
 from ishspark.formats.glossaries import read_glossary
@@ -75,10 +76,16 @@ class Reader:
         default_language: Callable[[str], None],
     ) -> None:
         self.options = options
-        self._result, self._out, self._engine = result, out, engine
+        self._result, self._out, self._unchecked_engine = result, out, engine
         self._default_language = default_language
         self._large: list[Input] = []
         self._texts_seen: list[str] = []
+
+    def engine(self) -> Engine:
+        """Spark is slow to start, so a mistake in `--column` is named before it does."""
+        if not is_submitted():
+            self.options.check_columns()
+        return self._unchecked_engine()
 
     def depend_on(self, files: Iterable[filesystem.File], role: str = "input") -> None:
         """Name files as inputs: fingerprinted in the manifest, and never overwritten."""
@@ -114,7 +121,7 @@ class Reader:
 
     def open_items(self, inputs: Sequence[str], role: str = "bank") -> Input:
         def survey(work: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
-            return self._engine().map(work, pieces, "Surveying", threads=True)
+            return self._unchecked_engine().map(work, pieces, "Surveying", threads=True)
 
         for folder in filter(workspaces.is_workspace, inputs):
             self._default_language(workspaces.language_of(folder))
@@ -131,13 +138,13 @@ class Reader:
         self.reject([problem for part in held for problem in part.rejected])
         if source.is_loaded:
             self._sample_texts(rows := source.read().table)
-            return Input(source.schema, source.files, self._engine, rows)
+            return Input(source.schema, source.files, self.engine, rows)
         parse = partial(self._parse, source, unique_ids)
-        self._large.append(Input(source.schema, source.files, self._engine, parse))
+        self._large.append(Input(source.schema, source.files, self.engine, parse))
         return self._large[-1]
 
     def _parse(self, source: Source, unique_ids: bool) -> Shards[pa.Table]:
-        engine = self._engine()
+        engine = self.engine()
         parts, put = shards.from_source(engine, source), engine.scratch.put
         with self._result.timed("read"):
             kept = parts.map(lambda part: (put([part.table]), part.rejected))

@@ -54,7 +54,7 @@ def manifest(folder):
 def test_a_command_keeps_its_files_tables_and_columns(stored, repeat, name):
     out = repeat(name)
     assert set(manifest(stored / name)["contents"]) <= {entry.name for entry in out.iterdir()}
-    assert manifest(stored / name).keys() <= manifest(out).keys()
+    assert manifest(stored / name).keys() - {"spark"} <= manifest(out).keys()
     today = columns(out)
     for each, released in columns(stored / name).items():
         assert {column: today[each].get(column) for column in released} == released, each

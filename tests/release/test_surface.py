@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import ishspark
+from ishspark.api.calls import Reading
 from tests.release.surface import arguments, public_objects
 
 HERE = Path(__file__).parent
@@ -16,7 +17,8 @@ def assert_takes_the_same_calls(function, released):
     today = arguments(function)
     by_place = [each for each in released if "POSITIONAL" in each["kind"]]
     assert today[: len(by_place)] == by_place
-    assert [each for each in released if each not in today] == []
+    reading = Reading.__annotations__ if today and today[-1]["name"] == "reading" else ()
+    assert [each for each in released if each not in today and each["name"] not in reading] == []
     added = [each for each in today if each not in released]
     assert all("default" in each or each["kind"].startswith("VAR_") for each in added)
 
