@@ -21,7 +21,8 @@ from ishspark.text.versions import DEFAULT_ENCODER
 Command = Callable[..., None]
 
 GATE_FAILED = 3
-_JOB_SETTINGS: dict[str, type[Settings]] = {}
+JOB_SETTINGS: dict[str, type[Settings]] = {}
+"""What checks each table of a config file."""
 
 
 def option(name: str, metavar: str | None, help: str, panel: str | None = None) -> Any:
@@ -66,7 +67,7 @@ def job_command(
         if work.__name__ in JOBS_WITHOUT_WORDS:
             shared = [parameter for parameter in shared if parameter.name != "language"]
         if settings:
-            _JOB_SETTINGS[work.__name__] = settings
+            JOB_SETTINGS[work.__name__] = settings
 
         def command(**flags: Any) -> None:
             common = {parameter.name: flags.pop(parameter.name) for parameter in shared}
@@ -179,7 +180,7 @@ def _open_job(
     return Job(
         name,
         f"ishspark-{name}" if out is None else out,
-        Config.load(config, SpaceSettings, _JOB_SETTINGS) if config else Config(),
+        Config.load(config, SpaceSettings, JOB_SETTINGS) if config else Config(),
         ReadOptions(_headers(column or []), strict, keys, encoding),
         master,
         overwrite,

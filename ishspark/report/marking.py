@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from html import escape
 from itertools import chain
 
 import regex
 from markupsafe import Markup
 
+from ishspark.decisions.content import content_hash
 from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.formats.keys import LETTERS
 from ishspark.report.result import Result, Row
@@ -115,6 +116,11 @@ class Item:
         ]
         """Each one's letter, its text, and whether it is a key. An open item has its answer."""
         self.stems: frozenset[str] = frozenset().union(*[texts[text].stems for text in shown])
+
+    @cached_property
+    def hash(self) -> str:
+        """By which a verdict knows the text that was judged. Empty if the page has no text."""
+        return content_hash(self.row) if self.row.get("stem") is not None else ""
 
     def marked(self, shared: Collection[str]) -> Markup:
         """The whole item as HTML. A page holds thousands, for which a template is too slow."""

@@ -18,6 +18,8 @@ def with_items(result: Result, *lists: Top) -> tuple[Top, ...]:
         a = b = read_items(result, "items", ids["a"] | ids["b"])
     for pair in shown:
         pair["a"], pair["b"] = a[pair["id_a"]], b[pair["id_b"]]
+        for end in "ab":
+            pair[f"hash_{end}"] = pair.get(f"hash_{end}") or pair[end].hash
     return lists
 
 

@@ -155,13 +155,15 @@ def test_a_download_holds_one_persons_verdicts_with_who_and_when(visitor, first,
     assert csv_rows(download(page, tmp_path / "again.csv")) == earlier
 
 
-def test_a_verdict_that_an_earlier_release_kept_in_the_browser_is_there(visitor, first, tmp_path):
-    page = visitor.open(first)
-    press(page, ODD_IDS, "Enemy")
-    page.evaluate("localStorage.setItem(localStorage.key(0), 'not_enemy')")
-    page.reload()
-    (row,) = csv_rows(download(page, tmp_path / "verdicts.csv"))
-    assert (row["verdict"], row["when"]) == ("not_enemy", "")
+def test_a_verdict_from_the_page_of_pairs_lapses_with_an_edit(visitor, cli, bank, tmp_path):
+    assert cli("pairs", bank, "--out", tmp_path / "pairs").status == 0
+    page = visitor.open(tmp_path / "pairs")
+    press(page, next(p for p in shown_pairs(page) if p[0] == "BIO-01"), "Not enemy")
+    file, edited = download(page, tmp_path / "verdicts.csv"), tmp_path / "edited.csv"
+    edited.write_text(bank.read_text("utf-8").replace("organelle", "part"), "utf-8")
+    for items, status in ((bank, "applied"), (edited, "changed")):
+        cli("enemies", items, "--verdicts", file, "--out", tmp_path / status)
+        assert [row["status"] for row in rows_of(tmp_path / status, "verdicts")] == [status]
 
 
 def test_review_by_keyboard(visitor, first):

@@ -147,6 +147,6 @@ document.addEventListener("DOMContentLoaded", () => listings.forEach((listing) =
 // Paper has no "Show more", so it gets every card that the filters pass.
 addEventListener("beforeprint", () => {
   listings.forEach((listing) => listing.show(Infinity));
-  document.querySelectorAll(".shown details, .notice").forEach((details) => (details.open = true));
+  document.querySelectorAll(".shown details, .notice, .technical").forEach((details) => (details.open = true));
 });
 addEventListener("afterprint", () => listings.forEach((listing) => listing.show()));

@@ -12,16 +12,16 @@ const SORTS = {
     // A verdict holds while both texts do. Without hashes, it holds for these very input files.
     keyOf([idA, idB, hashA, hashB]) {
       const sides = [[idA, hashA || inputs], [idB, hashB || inputs]];
-      return `ishspark verdict ${sides.map((side) => JSON.stringify(side)).sort()}`;
+      return `ishspark pair verdicts ${sides.map((side) => JSON.stringify(side)).sort()}`;
     },
     cells: (row, verdict) => [...row, verdict],
     subjectOf: (row) => JSON.stringify([row.id_a, row.id_b].sort()),
   }),
   leaks: () => ({
     file: "leak-verdicts.csv",
-    header: "id,evidence_id,source,verdict",
+    header: "id,evidence_id,source,hash_a,verdict",
     choices: () => [["leak", "Leaked", "l"], ["not_leak", "Not leaked", "n"]],
-    keyOf: (row) => `ishspark leak ${JSON.stringify(row.slice(1, 3))}`,
+    keyOf: (row) => `ishspark leak verdicts ${JSON.stringify(row.slice(1))}`,
     cells: (row, verdict) => [...row, verdict],
     subjectOf: (row) => JSON.stringify([row.evidence_id, row.source]),
   }),
@@ -29,7 +29,7 @@ const SORTS = {
     file: "human-scores.csv",
     header: "prompt_id,response_id,question,response,label,predicted",
     choices: ([prompt]) => prompts[prompt].choices,
-    keyOf: (row) => `ishspark score ${JSON.stringify(row.slice(0, 3))}`,
+    keyOf: (row) => `ishspark scores ${JSON.stringify(row.slice(0, 3))}`,
     cells: ([prompt, id, , text, predicted], label) => [
       prompt, id, prompts[prompt].question ?? "", text, label, predicted,
     ],
@@ -62,10 +62,9 @@ class Keeping {
     }
   }
 
-  // Each person's [verdict, when]. Pages of release 0.1 kept a bare verdict.
+  // Each person's [verdict, when].
   verdicts(key) {
-    const kept = this.get(key);
-    return new Map(kept.startsWith("[[") ? JSON.parse(kept) : kept ? [["", [kept, ""]]] : []);
+    return new Map(JSON.parse(this.get(key) || "[]"));
   }
 
   change(key, edit) {
