@@ -1,7 +1,7 @@
 """Faults in what the user gave us, as opposed to our own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 PROBLEMS_SHOWN = 20
 
@@ -13,6 +13,8 @@ class Problem:
     file: str
     row: int | None
     cause: str
+    id: str | None = field(default=None, compare=False)
+    """That of a rejected row, if it has one."""
 
     def __str__(self) -> str:
         place = self.file if self.row is None else f"{self.file}, row {self.row}"

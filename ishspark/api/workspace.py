@@ -1,22 +1,18 @@
 """A workspace from Python. It needs no Java."""
 
 import os
-import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Unpack
 
 import pandas as pd
-import pyarrow as pa
 
-from ishspark.formats.items import items_from_table
-from ishspark.formats.source import Source
-from ishspark.job.job import Job
+from ishspark.api.calls import Call, Reading
+from ishspark.decisions.files import open_verdicts
+from ishspark.forms.files import open_forms
 from ishspark.workspace import (
     decision_tables,
     enemy_list,
     form_check,
-    form_files,
     history,
     leak_scan,
     segments,
@@ -28,7 +24,9 @@ from ishspark.workspace.settings import FormSettings, SyncSettings
 from ishspark.workspace.store import Store, local_folder
 
 Path = str | os.PathLike[str]
-Paths = Path | Sequence[Path]
+Given = pd.DataFrame | Path | Sequence[Path]
+"""A table, or the files that hold it."""
+Names = str | Sequence[str]
 
 
 class FormCheck(NamedTuple):
@@ -39,16 +37,20 @@ class FormCheck(NamedTuple):
     form_leaks: pd.DataFrame
     replacements: pd.DataFrame
     repaired_forms: pd.DataFrame
+    form_unchecked: pd.DataFrame
+    form_closest: pd.DataFrame
+    form_sign_offs: pd.DataFrame
 
     @property
     def passes(self) -> bool:
-        return bool(self.form_summary["passes"].all())
+        return not self.form_summary.empty and bool(self.form_summary["passes"].all())
 
 
 class Workspace:
     """A folder that remembers a bank. The first `sync` makes it.
 
-    Each method does what the command of its name does, and gives that command's table.
+    Each method does what the command of its name does, and gives that command's main table, or
+    with `all_tables` its whole result.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -59,7 +61,7 @@ class Workspace:
 
     def sync(
         self,
-        bank: pd.DataFrame | Paths,
+        bank: Given,
         *,
         dry_run: bool = False,
         allow_retirements: bool = False,
@@ -67,116 +69,109 @@ class Workspace:
         min_score: float | None = None,
         within: str | None = None,
         encoder: str | None = None,
-        language: str | None = None,
         glossary: Path | None = None,
-    ) -> pd.DataFrame:
-        """The table `changes`. `bank` is the whole bank: files, or items as `read_items` gives."""
+        all_tables: bool = False,
+        **reading: Unpack[Reading],
+    ) -> Any:
+        """The table `changes`. `bank` is the whole bank."""
         search = {"min_score": min_score, "within": within, "encoder": encoder}
-        with Job("sync", language=language or "") as job:
-            terms = read_glossary(job, None if glossary is None else os.fspath(glossary))
+        with Call("sync", tables=["changes"], all_tables=all_tables, **reading) as call:
+            terms = read_glossary(call.job, None if glossary is None else os.fspath(glossary))
             request = sync.Request(
                 SyncSettings(), search, terms, dry_run, allow_retirements, refresh
             )
-            if isinstance(bank, pd.DataFrame):
-                source = job.reader.accept(Source.of(items_from_table(_table(bank))))
-            else:
-                source = job.reader.open_items(_paths(bank))
-            sync.run(job, source, self.folder, request)
-            return _results(job, "changes")[0]
+            sync.run(call.job, call.items(bank, "bank"), self.folder, request)
+        return call.returned()
 
     def items(self) -> pd.DataFrame:
         """Those that are not retired."""
-        with Store.synced(self.folder) as store:
+        with self._open() as store:
             bank = segments.bank(store)
         return bank.to_pandas().assign(**{n: bank[n].to_pylist() for n in ("options", "media")})
 
-    def enemies(self) -> pd.DataFrame:
+    def enemies(self, *, all_tables: bool = False) -> Any:
         """The pairs that await a decision."""
-
-        def listing(job: Job, store: Store) -> None:
-            enemy_list.run(job, store, Search.kept(store).settings)
-
-        return self._run("enemies", listing, "enemies")[0]
+        with (
+            Call("enemies", tables=["enemies"], all_tables=all_tables) as call,
+            self._open() as store,
+        ):
+            enemy_list.run(call.job, store, Search.kept(store).settings)
+        return call.returned()
 
     def leaks(
         self,
-        sources: Paths = (),
+        sources: Path | Sequence[Path] = (),
         *,
         keep_sources: bool = False,
         min_score: float | None = None,
         encoder: str | None = None,
         leads: bool = False,
-    ) -> pd.DataFrame:
+        pass_over: Names = (),
+        all_tables: bool = False,
+    ) -> Any:
         """All leaks so far, or all `leads`, after a scan of the files and folders `sources`."""
-        flags = {"min_score": min_score, "encoder": encoder}
-        scan = partial(
-            leak_scan.run, request=leak_scan.Request(_paths(sources), flags, keep_sources)
-        )
-        return self._run("leaks", scan, "leads" if leads else "leaks")[0]
+        flags = {"min_score": min_score, "encoder": encoder, "pass_over": _listed(pass_over)}
+        with (
+            Call("leaks", tables=["leads" if leads else "leaks"], all_tables=all_tables) as call,
+            self._open() as store,
+        ):
+            leak_scan.run(call.job, store, leak_scan.Request(_listed(sources), flags, keep_sources))
+        return call.returned()
 
-    def decide(self, verdicts: pd.DataFrame | Paths, who: str | None = None) -> None:
+    def decide(self, verdicts: Given, who: str | None = None, *, settle: bool = False) -> None:
         """Record verdicts: rows of `enemies` or `leaks` with `verdict` filled in, or such files.
 
-        `who` stands for rows that have no such column.
+        `who` stands for rows that have no such column. With `settle`, they are a lead's, and
+        overrule everybody else's.
         """
+        with Call("decisions", tables=[]) as call, self._open() as store:
+            rows = call.rows(verdicts, open_verdicts, "verdicts").read()
+            verdict_files.import_rows(call.job, store, rows, who, settle)
 
-        def record(job: Job, store: Store) -> None:
-            if isinstance(verdicts, pd.DataFrame):
-                verdict_files.import_table(job, store, _table(verdicts), who)
-            else:
-                verdict_files.import_files(job, store, _paths(verdicts), who)
-
-        self._run("decisions", record)
-
-    def decisions(self) -> pd.DataFrame:
+    def decisions(self, *, all_tables: bool = False) -> Any:
         """Every decision ever made, with its status."""
-        return self._run("decisions", decision_tables.write, "decisions")[0]
+        with (
+            Call("decisions", tables=["decisions"], all_tables=all_tables) as call,
+            self._open() as store,
+        ):
+            decision_tables.write(call.job, store)
+        return call.returned()
 
     def history(self, id: str) -> pd.DataFrame:
-        return self._run("history", lambda job, store: history.run(job, store, id), "history")[0]
+        with Call("history", tables=["history"]) as call, self._open() as store:
+            history.run(call.job, store, id)
+        return call.returned()
 
     def forms(
         self,
-        forms: pd.DataFrame | Paths | None = None,
+        forms: Given | None = None,
         *,
-        match: str | Sequence[str] = (),
-        nearest: str | Sequence[str] = (),
+        match: Names = (),
+        nearest: Names = (),
         substitutes: int = 3,
+        eligible: Names = (),
+        closest: int = 50,
+        withdraw: Names = (),
+        sign_off: Names = (),
+        who: str | None = None,
     ) -> FormCheck:
         """Check and repair forms, which have the columns `form` and `id`."""
         settings = FormSettings(
-            match=_paths(match), nearest=_paths(nearest), substitutes=substitutes
+            match=_listed(match),
+            nearest=_listed(nearest),
+            substitutes=substitutes,
+            eligible=_listed(eligible),
+            closest=closest,
         )
+        with Call("forms", tables=FormCheck._fields) as call, self._open() as store:
+            file = None if forms is None else open_forms(call.job, call.files(forms, "forms"))
+            request = form_check.Request(file, settings, _listed(withdraw), _listed(sign_off), who)
+            form_check.run(call.job, store, request)
+        return FormCheck(**call.tables)
 
-        def check(job: Job, store: Store) -> None:
-            file = None
-            if isinstance(forms, pd.DataFrame):
-                file = form_files.form_file_of(_table(forms))
-            elif forms:
-                file = form_files.read_form_files(job, _paths(forms))
-            form_check.run(job, store, file, settings)
-
-        return FormCheck(*self._run("forms", check, *FormCheck._fields))
-
-    def _run(
-        self, name: str, work: Callable[[Job, Store], None], *tables: str
-    ) -> list[pd.DataFrame]:
-        with Job(name, wanted=tables) as job, Store.synced(self.folder) as store:
-            work(job, store)
-            return _results(job, *tables)
+    def _open(self) -> Store:
+        return Store.synced(self.folder)
 
 
-def _results(job: Job, *tables: str) -> list[pd.DataFrame]:
-    for warning in [*job.result.warnings, *map(str, job.result.rejected)]:
-        warnings.warn(warning, stacklevel=3)
-    return [job.writer.read(table).to_pandas() for table in tables]
-
-
-def _table(frame: pd.DataFrame) -> pa.Table:
-    return pa.Table.from_pandas(frame, preserve_index=False)
-
-
-def _paths(given: Paths) -> list[str]:
-    return [
-        os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)
-    ]
+def _listed(given: Path | Sequence[Path]) -> list[str]:
+    return [*map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given)]

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from ishspark.decisions.dates import read_dates
-from ishspark.decisions.record import CONFIRMED, DISMISSED, Decision, person
+from ishspark.decisions.record import CONFIRMED, DISMISSED, Decision, entered_before, person
 from ishspark.errors import InputError, Problem
 from ishspark.formats.columns import Column, TableSpec, fold
+from ishspark.formats.source import ReadOptions, Source
+from ishspark.formats.tables import open_table
 
 Row = dict[str, Any]
+K = TypeVar("K", bound=Hashable)
 
 SPEC = TableSpec(
     "verdicts",
@@ -69,6 +72,10 @@ class Entry:
         return self.file if self.row is None else f"{self.file}, row {self.row}"
 
 
+def open_verdicts(files: list[str], options: ReadOptions) -> Source:
+    return open_table(files, SPEC, options)
+
+
 def read_entries(
     table: pa.Table, warn: Callable[[str], None], who: str = "", settles: bool = False
 ) -> list[Entry]:
@@ -114,6 +121,16 @@ def refuse_clashes(entries: Iterable[tuple[Hashable, Entry]]) -> None:
         fellows.append(entry)
     if problems:
         raise InputError.from_problems(problems)
+
+
+def by_subject(entries: Iterable[tuple[K, Entry]]) -> dict[K, list[Entry]]:
+    """In the order given, without rows that repeat an earlier one."""
+    entered: dict[K, list[Entry]] = {}
+    for subject, entry in entries:
+        own = entered.setdefault(subject, [])
+        if not entered_before(entry.decision, (each.decision for each in own)):
+            own.append(entry)
+    return entered
 
 
 def as_row(entry: Entry) -> Row:

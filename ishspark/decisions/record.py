@@ -82,10 +82,17 @@ def standing(
     for state in _MOST_CAREFUL_FIRST:
         if state in shared:
             return Standing(state, state != DISMISSED)
-    if not (earlier := by_date(each for each in decisions if not each.undone)):
-        return Standing("open", None)
-    was = _state(each for each in earlier if each.judged == earlier[-1].judged)
-    return Standing("lapsed", was != DISMISSED or None)
+    if was := _state(last_in_force(decisions, content)):
+        return Standing("lapsed", was != DISMISSED or None)
+    return Standing("open", None)
+
+
+def last_in_force(decisions: Sequence[D], content: Content) -> list[D]:
+    """Those in force for `content`. Without any, those on the texts that were judged last."""
+    made = by_date(each for each in decisions if not each.undone)
+    if made and all(each.judged != content for each in made):
+        content = made[-1].judged
+    return in_force(each for each in made if each.judged == content)
 
 
 def status(decision: Decision, decisions: Sequence[Decision], content: Content) -> str:

@@ -9,18 +9,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ishspark.decisions.files import Entry
 from ishspark.enemies import refit
 from ishspark.enemies.blocks import Blocks, Identities
 from ishspark.enemies.catalog import Catalog
 from ishspark.enemies.forms import Forms, find_conflicts
-from ishspark.enemies.hashes import content_hashes
+from ishspark.enemies.hashes import content_hashes, spell_hash
 from ishspark.enemies.meaning import VIEW_WEIGHTS, Vectors, baseline_rows, embed, unrelated_cosines
 from ishspark.enemies.scan import NEIGHBOURS, Scan
 from ishspark.enemies.scope import Rows, code_rows
 from ishspark.enemies.scoring import SCORED, Scored, among_best, codes_of, distinct, nearest
 from ishspark.enemies.search import Search
 from ishspark.enemies.settings import EnemySettings
-from ishspark.enemies.verdicts import Decisions, Verdict, decide
+from ishspark.enemies.verdicts import Decisions, decide
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
 from ishspark.models.encoder import Encoder
@@ -59,7 +60,7 @@ def find(
     catalog: Catalog,
     settings: EnemySettings,
     analyzer: Analyzer,
-    verdicts: Sequence[Verdict] = (),
+    verdicts: Sequence[Entry] = (),
     forms: Forms | None = None,
     encoder: Encoder | None = None,
 ) -> Findings:
@@ -69,7 +70,9 @@ def find(
     search = Search(engine, blocks, identities, catalog.groups, catalog.split)
     hashed = catalog.items.parcels if verdicts else []
     content = engine.map(lambda items: content_hashes(items.load()), hashed, "Matching verdicts")
-    decisions = decide(verdicts, catalog.ids, np.concatenate([np.empty(0, np.uint64), *content]))
+    decisions = decide(
+        verdicts, catalog.ids, [spell_hash(each) for part in content for each in part.tolist()]
+    )
     forms = forms or Forms([], *np.empty((2, 0), np.int32))
     record, embedded = None, np.empty(0, np.int32)
     if encoder:

@@ -1,37 +1,34 @@
-"""Test forms: which items stand on which."""
+"""`enemies --forms`: the facts of a run, for the check of forms."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.enemies.blocks import Blocks
+from ishspark.enemies.listing import LABELS, ORDER
 from ishspark.enemies.scope import Rows, Scope
 from ishspark.enemies.scoring import Scored, codes_of, joined
-from ishspark.enemies.verdicts import Decisions
+from ishspark.enemies.verdicts import Decisions, cells_of
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards
-from ishspark.errors import InputError, Problem
-from ishspark.formats.tables import Column, TableSpec
-from ishspark.text.tokens import fold
+from ishspark.forms import check
+from ishspark.forms.bank_columns import Statuses, status_column
+from ishspark.forms.check import Facts, Form, Pair
+from ishspark.forms.files import FormFile, read_forms
+from ishspark.job.job import Job
+from ishspark.job.reader import Input
 
-FORM_SPEC = TableSpec(
-    "forms",
-    [
-        Column(
-            "form",
-            ["form id", "form name", "test form", "booklet", "test", "exam"],
-            required=True,
-            may_be_blank=True,
-        ),
-        Column(
-            "id", ["item id", "item", "question id", "item code"], required=True, may_be_blank=True
-        ),
-    ],
-    "Give one row for each item on each form, not a column for each form",
-)
+
+class FormRequest(NamedTuple):
+    file: FormFile
+    known: Mapping[str, Form] = {}
+    """The same forms as a workspace sees them, with their leaks."""
+    leaks_sought: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,34 +39,50 @@ class Forms:
     form: Rows
     row: Rows
 
+    @classmethod
+    def of(cls, file: FormFile, ids: pa.Array) -> "Forms":
+        named = pc.utf8_trim_whitespace(file.rows["id"].fill_null(""))
+        rows = dict(zip(named.to_pylist(), pc.index_in(named, ids).to_pylist(), strict=True))
+        given = read_forms(file, rows.get)
+        places = [(form, each.item) for form, own in enumerate(given.values()) for each in own]
+        form, row = np.array(sorted(places), np.int32).T
+        return cls(list(given), form.copy(), row.copy())
 
-def read_forms(table: pa.Table, ids: pa.Array) -> Forms:
-    """Rows of `FORM_SPEC` as places in `ids`. A check that skipped a row could pass wrongly."""
-    named = pc.utf8_trim_whitespace(table["id"].fill_null(""))
-    entries = table.select(["form", "_file", "_row"]).to_pydict().values()
-    places = pc.index_in(named, ids).to_pylist()
-    names: dict[str, str] = {}
-    held: dict[tuple[str, int], int] = {}
-    problems = []
-    for id, place, name, file, row in zip(named.to_pylist(), places, *entries, strict=True):
-        name = " ".join((name or "").split())
-        form = fold(name)
-        if not name or not id:
-            problems.append(Problem(file, row, f"{'id' if name else 'form'} is empty; fill it in"))
-        elif place is None:
-            problems.append(Problem(file, row, f"no item has the id {id}; mend it or add the item"))
-        elif (form, place) in held:
-            cause = f"{id} is on form {name} already, in row {held[form, place]}; remove one"
-            problems.append(Problem(file, row, cause))
-        else:
-            names[form], held[form, place] = min(name, names.get(form, name)), row
-    if problems:
-        raise InputError.from_problems(problems)
-    if not held:
-        raise InputError("--forms lists no items, so there is nothing to check")
-    numbers = {form: number for number, form in enumerate(sorted(names))}
-    forms, rows = np.array([(numbers[form], place) for form, place in sorted(held)], np.int32).T
-    return Forms([names[form] for form in numbers], forms.copy(), rows.copy())
+
+def write(
+    job: Job,
+    request: FormRequest,
+    forms: Forms,
+    sides: Sequence[Input],
+    ids: pa.Array,
+    conflicts: pa.Table,
+) -> None:
+    """`conflicts` are rows of `enemies` with the column `form`."""
+    job.write_table("form_conflicts", conflicts, sort=["form", *ORDER], labels=["form", *LABELS])
+    gone = {
+        id
+        for side in sides
+        if (column := status_column(side.schema.names))
+        for id, status in cells_of(job, side, column)
+        if Statuses().is_retired(str(status))
+    }
+    pairs = defaultdict(list)
+    rows = dict(zip(ids.take(forms.row).to_pylist(), forms.row.tolist(), strict=True))
+    for number, each in enumerate(conflicts.select(["form", "id_a", "id_b", "kind"]).to_pylist()):
+        pairs[each["form"]].append(
+            Pair(number, rows[each["id_a"]], rows[each["id_b"]], each["kind"])
+        )
+    retired = {row for id, row in rows.items() if id in gone}
+    checked = []
+    for number, name in enumerate(forms.names):
+        held = forms.row[forms.form == number].tolist()
+        form = check.check(name, held, Facts(pairs[name], retired=retired))
+        known = request.known.get(name)
+        checked.append(replace(known, conflicts=form.conflicts) if known else form)
+    summary = pa.Table.from_pylist([form.summary for form in checked])
+    job.write_table("form_summary", summary, labels=["form", "result"])
+    job.count(forms_with_enemies=sum(bool(form.conflicts) for form in checked))
+    check.tell(job, checked, request.leaks_sought)
 
 
 def find_conflicts(

@@ -43,7 +43,7 @@ LABELS = ("kind", "cue_direction", "hash_a", "hash_b", "verdict")
 """The columns of text that quote no item."""
 KINDS = pa.array([kind.name for kind in Kind])
 DIRECTIONS = {A_GIVES_B: "a_gives_b", B_GIVES_A: "b_gives_a", A_GIVES_B + B_GIVES_A: "both"}
-REOPENED = "Confirmed as enemies before an item's text changed. "
+REOPENED = "Confirmed as enemies, but people differ or an item has changed since. "
 
 
 @dataclass(frozen=True)

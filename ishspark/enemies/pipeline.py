@@ -1,25 +1,26 @@
 """The `enemies` job."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
+from ishspark.decisions.files import Entry
+from ishspark.enemies import forms as form_check
 from ishspark.enemies import tables
 from ishspark.enemies.assembly import cluster_order
 from ishspark.enemies.catalog import Catalog
 from ishspark.enemies.findings import Findings, find
-from ishspark.enemies.forms import Forms, read_forms
+from ishspark.enemies.forms import FormRequest, Forms
 from ishspark.enemies.kinds import Kind
 from ishspark.enemies.listing import ENEMY_SCHEMA, LABELS, NEAREST_ORDER, ORDER, Lister
 from ishspark.enemies.scan import is_exhaustive
 from ishspark.enemies.scope import Scope
 from ishspark.enemies.scoring import Scored, codes_of
 from ishspark.enemies.settings import EnemySettings
-from ishspark.enemies.verdict_files import ENEMY, verdict_table
-from ishspark.enemies.verdicts import Verdict
+from ishspark.enemies.verdicts import declared
+from ishspark.enemies.verdicts import write as write_verdicts
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
@@ -40,8 +41,8 @@ def run(
     sources: Sequence[Input],
     settings: EnemySettings,
     space: Space | None = None,
-    verdicts: Sequence[Verdict] | None = None,
-    form_rows: pa.Table | None = None,
+    verdicts: Sequence[Entry] | None = None,
+    form_request: FormRequest | None = None,
     glossary: Glossary | None = None,
 ) -> None:
     """`sources` are the bank and, if there is one, the bank that it is checked against."""
@@ -54,12 +55,13 @@ def run(
             f"{catalog.ungrouped:,} item(s) have no {settings.within}, and are compared only with "
             "each other"
         )
-    forms = None if form_rows is None else read_forms(form_rows, catalog.ids)
+    forms = Forms.of(form_request.file, catalog.ids) if form_request else None
     exhaustive = is_exhaustive(Scope.of(catalog.groups, catalog.split), settings)
 
     space = spaces.analyze(job, sides, space).space
     analyzer = Analyzer(joined=True, language=job.language, glossary=glossary)
-    found = find(job, catalog, settings, analyzer, verdicts or [], forms, encoder)
+    entries = [*(verdicts or []), *declared(job, sources, catalog.ids)]
+    found = find(job, catalog, settings, analyzer, entries, forms, encoder)
     if len(sizes := np.unique(found.centres[found.centres >= 0], return_counts=True)[1]):
         job.warn(settings.explain_families(len(sizes), int(sizes.sum())))
     if found.crowded:
@@ -77,12 +79,11 @@ def run(
     tables.write_exports(job, catalog, found)
     _summarize(job, catalog, found, settings, exhaustive)
     if verdicts is not None:
-        rows = verdict_table(found.decisions.verdicts)
-        job.write_table("verdicts", rows, sort=rows.column_names, labels=rows.column_names)
-        _tell_verdicts(job, found.decisions.verdicts)
+        write_verdicts(job, found.decisions)
         _tell_refit(job, found, settings)
-    if forms:
-        _write_conflicts(job, lister, catalog, found, forms)
+    if forms and form_request:
+        conflicts = _conflicts(lister, catalog, found, forms)
+        form_check.write(job, form_request, forms, sources, catalog.ids, conflicts)
 
 
 def _write_list(
@@ -104,26 +105,12 @@ def _write_list(
     )
 
 
-def _write_conflicts(
-    job: Job, lister: Lister, catalog: Catalog, found: Findings, forms: Forms
-) -> None:
+def _conflicts(lister: Lister, catalog: Catalog, found: Findings, forms: Forms) -> pa.Table:
     rows = lister.of_rows(catalog.items, found.conflicts, catalog.split is None)
     confirmed = np.isin(codes_of(found.conflicts), found.decisions.confirmed)
-    verdicts = pa.array([ENEMY if each else None for each in confirmed], pa.string())
+    verdicts = pa.array(["enemy" if each else None for each in confirmed], pa.string())
     rows = rows.drop_columns("verdict").append_column("verdict", verdicts)
-    rows = rows.add_column(0, "form", pa.array(forms.names).take(found.conflict_forms))
-    job.write_table("form_conflicts", rows, sort=["form", *ORDER], labels=["form", *LABELS])
-    counts = np.bincount(found.conflict_forms, minlength=len(forms.names))
-    columns = {"form": forms.names, "items": np.bincount(forms.form), "conflicts": counts}
-    job.write_table("form_summary", pa.table(columns), labels=["form"])
-    failed = [name for name, count in zip(forms.names, counts, strict=True) if count]
-    job.count(forms=len(forms.names), forms_with_enemies=len(failed))
-    job.say(f"Forms: {len(forms.names):,} checked, {len(failed):,} with enemies")
-    if failed:
-        named = ", ".join(failed[:5]) + ", …" * (len(failed) > 5)
-        job.fail_gate(
-            f"{len(rows):,} pair(s) of enemies share a form ({named}); see form_conflicts.csv"
-        )
+    return rows.add_column(0, "form", pa.array(forms.names).take(found.conflict_forms))
 
 
 def _summarize(
@@ -166,23 +153,6 @@ def _summarize(
     )
     if settings.encoder and found.embedded < len(catalog):
         job.say(f"The encoder saw {found.embedded:,} items: those with a likely partner")
-
-
-def _tell_verdicts(job: Job, verdicts: Sequence[Verdict]) -> None:
-    states = Counter[str](verdict.status for verdict in verdicts)
-    enemies = sum(verdict.enemy for verdict in verdicts if verdict.status == "applied")
-    job.count(verdicts={state: states[state] for state in ("applied", "changed", "unknown")})
-    job.say(f"Verdicts: {enemies:,} enemy and {states['applied'] - enemies:,} not_enemy apply")
-    causes = {
-        "changed": "lapsed because an item's text has changed",
-        "unknown": "do not name two of these items",
-    }
-    for state, cause in causes.items():
-        if first := next((verdict for verdict in verdicts if verdict.status == state), None):
-            job.warn(
-                f"{states[state]:,} verdict(s) {cause} (first: {first.file}, row {first.row}). "
-                f"They have the status {state} in verdicts.csv"
-            )
 
 
 def _tell_refit(job: Job, found: Findings, settings: EnemySettings) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -236,7 +236,9 @@ def reject(loaded: Loaded, causes: Mapping[int, str]) -> Loaded:
         return loaded
     table, indexes = loaded.table, sorted(causes)
     places = table.select(["_file", "_row"]).take(indexes).to_pydict().values()
-    problems = map(Problem, *places, [causes[index] for index in indexes])
+    ids = table["id"].take(indexes).to_pylist() if "id" in table.column_names else repeat(None)
+    names = (id.strip() if isinstance(id, str) else None for id in ids)
+    problems = map(Problem, *places, [causes[index] for index in indexes], names)
     kept = table.take(np.delete(np.arange(len(table)), indexes))
     return Loaded(kept, [*loaded.rejected, *problems])
 

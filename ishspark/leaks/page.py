@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import pyarrow.compute as pc
 
-from ishspark.leaks.verdicts import LEAK
 from ishspark.report.marking import Item, Text, read_items
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Result, Row, among
@@ -48,10 +47,10 @@ def leaks(result: Result) -> str:
         shown_leak(leak, items[leak["id"]]) | {"tally": worst[places[leak["id"]]]}
         for leak in top.rows
     ]
-    given = result.rows("verdicts", pc.field("verdict") == LEAK)
+    given = result.rows("verdicts", pc.field("verdict") == "leak")
     confirmed = {(row["evidence_id"], row["source"]) for row in given}
     for row in rows:
-        row["verdict"] = LEAK if (row["evidence_id"], row["source"]) in confirmed else None
+        row["verdict"] = "leak" if (row["evidence_id"], row["source"]) in confirmed else None
     top = top._replace(rows=rows, total=result.size("leaks"))
     leads = result.top("leads", ["-score", "source", "row", "start", "rank"], LEADS_SHOWN)
     likely = read_items(result, "lead_items", (lead["id"] for lead in leads.rows))

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from more_itertools import chunked, constrained_batches
 
+from ishspark.decisions.files import Entry
 from ishspark.engine.shards import Shards, from_table
 from ishspark.errors import InputError
 from ishspark.job.job import Job
@@ -66,12 +67,12 @@ def run(
     previous: str | None,
     settings: LeakSettings,
     glossary: Glossary | None = None,
-    verdict_files: Sequence[str] = (),
+    entries: Sequence[Entry] | None = None,
 ) -> None:
     source, space = job.reader.open_items(bank), spaces.load(job, space_folder)
     tasks = tasks_of(job, list_sources(job, sources, source.files), settings)
     history = History.read(job, previous) if previous else None
-    verdicts = Verdicts.read(job, verdict_files) if verdict_files else None
+    verdicts = None if entries is None else Verdicts.of(job, entries, source.shards)
     items = source.shards
     found = scan(job, items, tasks, settings, space, glossary, verdicts)
     write(job, items, found, history)

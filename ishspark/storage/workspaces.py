@@ -12,7 +12,7 @@ DATABASE = "workspace.sqlite"
 SEGMENTS = "segments"
 """Holds a folder for each of the last two states of the bank. The database names the current."""
 BANK = "bank.parquet"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def is_workspace(folder: str | os.PathLike[str]) -> bool:

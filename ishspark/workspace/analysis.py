@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
 from typing import Any, Self
 from zipfile import BadZipFile
 
@@ -147,9 +146,10 @@ class Analysis:
     def score(self, pairs: Sequence[Sequence[str]], least: float = 0) -> pa.Table:
         return self.bank.score([a for a, _ in pairs], [b for _, b in pairs], least)
 
-    def enemies_among(self, ids: Sequence[str]) -> pa.Table:
-        """Every pair is scored."""
-        return self.score([*combinations(ids, 2)], self.search.settings.enemy_cut)
+    def scores_among(self, ids: Sequence[str]) -> NDArray[np.floating]:
+        """Of every two of some items, in the order of `np.triu_indices`."""
+        a, b = self.bank.rows(ids)[np.array(np.triu_indices(len(ids), 1))]
+        return self.bank.blocks.score(a, b, self.bank.engine)["score"]
 
     def nearest_to(self, strangers: pa.Table, count: int) -> pa.Table:
         """For items that are not in the bank."""

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
+from ishspark.decisions.content import content_hashes
 from ishspark.enemies.catalog import group_column
-from ishspark.enemies.comparison import content_hashes
 from ishspark.workspace.rows import Row, Stored, rows_of, stored
 from ishspark.workspace.store import Store
 
@@ -64,6 +64,34 @@ class Changes:
         ]
         names = ["change", "id", "previous_id", "hash", "previous_hash", "stem"]
         return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(names, pa.string())))
+
+
+def recorded(store: Store, run: int) -> Changes:
+    """Those of an earlier sync."""
+    query = f"""
+        SELECT item, change, hash, {", ".join(Row._fields)} FROM versions JOIN texts USING (text)
+        WHERE (item, run) IN (
+            SELECT item, max(run) FROM versions WHERE run <= ?2
+            AND item IN (SELECT item FROM versions WHERE run = ?1) GROUP BY item
+        )
+    """
+    earlier = {
+        item: Stored(item, hash, kind == "retired", Row._make(cells))
+        for item, kind, hash, *cells in store.execute(query, [run, run - 1])
+    }
+    changes = [
+        Change(kind, earlier.get(item), Row._make(cells), hash)
+        for item, kind, hash, *cells in store.execute(query, [run, run])
+    ]
+    size = store.value("SELECT count(*) FROM items WHERE NOT retired")
+    came = sum(each.kind in ("added", "restored") for each in changes)
+    return Changes(
+        _in_order(changes), size - came + sum(c.kind == "retired" for c in changes), size
+    )
+
+
+def _in_order(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: (CHANGES.index(change.kind), change.row.id))
 
 
 def compare_with_kept(store: Store, kept: pa.Table | None, export: pa.Table) -> Changes:
@@ -124,9 +152,7 @@ def compare(known: Sequence[Stored], export: pa.Table) -> Changes:
     retired = matcher.match("restored", retired, lambda _, hash: hash)
     matcher.match("restored", retired, lambda row, _: row.id, if_alike=True)
     gone = [Change("retired", each, each.row, each.hash) for each in left]
-    changes = matcher.unmatched + matcher.matched + gone
-    changes.sort(key=lambda change: (CHANGES.index(change.kind), change.row.id))
-    return Changes(changes, before, len(rows))
+    return Changes(_in_order(matcher.unmatched + matcher.matched + gone), before, len(rows))
 
 
 class _Matcher:

@@ -15,8 +15,7 @@ from ishspark.enemies.listing import ENEMY_SCHEMA, KINDS, LABELS, ORDER
 from ishspark.enemies.pipeline import HISTOGRAM_BINS
 from ishspark.enemies.scoring import SCORED, Scored, among_best, codes_of, joined
 from ishspark.enemies.settings import EnemySettings
-from ishspark.enemies.verdict_files import read_verdicts
-from ishspark.enemies.verdicts import Decisions, Verdict
+from ishspark.enemies.verdicts import Decisions
 from ishspark.job.job import Job
 from ishspark.similarity.pair_items import with_items
 from ishspark.workspace import decision_tables, findings
@@ -34,13 +33,6 @@ def holds_pairs_of(kept: Search, wanted: Search) -> bool:
     shorter = {"min_score": wanted.settings.min_score, "top_k": wanted.settings.top_k}
     same = replace(kept, settings=kept.settings.model_copy(update=shorter)) == wanted
     return same and wanted.settings.min_score >= kept.settings.min_score
-
-
-def verdicts(store: Store) -> list[Verdict]:
-    """For a search that is made afresh."""
-    rows = decision_tables.tables(store)["verdicts"]
-    rows = rows.append_column("_file", pa.repeat(str(store.folder), len(rows)))
-    return read_verdicts(rows.append_column("_row", pa.array(range(2, len(rows) + 2), pa.int64())))
 
 
 def run(job: Job, store: Store, settings: EnemySettings) -> None:
@@ -73,14 +65,14 @@ def run(job: Job, store: Store, settings: EnemySettings) -> None:
 
 
 def standing(store: Store) -> pa.Table:
-    """The live pairs that nobody has dismissed, each with the lower id first."""
-    query = """
+    """The live pairs that count as enemies, each with the lower id first."""
+    query = f"""
         SELECT first.id AS id_a, second.id AS id_b, first.hash AS hash_a, second.hash AS hash_b,
-            score, kind, found_in = ? AS new, at AS first_seen, nullif(state, 'open') AS decision,
+            score, kind, found_in >= ? AS new, at AS first_seen, nullif(state, 'open') AS decision,
             evidence
         FROM findings JOIN runs ON run = found_in
         JOIN items AS first ON first.item = a JOIN items AS second ON second.item = b
-        WHERE live AND queue = 'pair' AND state != 'dismissed'
+        WHERE live AND b AND {findings.COUNTS}
     """
     parts = [SCHEMA.empty_table()]
     with store.transaction(write=False):
@@ -112,7 +104,7 @@ def _write_exports(job: Job, analysis: Analysis, pairs: Scored, confirmed: np.nd
     found = Findings(
         analysis.bank.blocks,
         analysis.identities,
-        Decisions([], codes, every, every, reopened=codes[:0]),
+        Decisions(codes, every, every, reopened=codes[:0]),
         listed=joined(),
         exclusions=pairs,
         conflicts=joined(),

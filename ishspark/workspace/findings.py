@@ -7,16 +7,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from ishspark.decisions.record import State
 from ishspark.workspace import items
 from ishspark.workspace.items import Item
-from ishspark.workspace.store import AMONG, Store, listed
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.store import Store
 
-Queue = Literal["pair", "leak", "lead"]
-State = Literal["open", "lapsed", "disputed", "confirmed", "dismissed"]
+Queue = Literal["pair", "close", "leak", "lead"]
+"""A `close` pair is among a form's closest, under the cut. Like a lead, it is no fault yet."""
 WAITING: tuple[State, ...] = ("open", "lapsed", "disputed")
 STATES: tuple[State, ...] = (*WAITING, "confirmed", "dismissed")
-JOBS = {"pair": "sync", "leak": "leaks", "lead": "leaks"}
-"""The job whose last run says what is new in a queue."""
+JOBS = {"pair": "sync", "close": "sync", "leak": "leaks", "lead": "leaks"}
+"""The job since whose last run a finding is new. A job that repeats the last has another name."""
+COUNTS = "coalesce(upheld, found AND queue IN ('pair', 'leak'))"
+"""Whether a finding is a fault: by people's decisions, and else by its score."""
 
 FEW_FINDINGS = 8000
 """If a search's items have fewer, they are fetched and sorted; else the queue is read in order."""
@@ -114,7 +118,7 @@ def count(store: Store, wanted: Filter) -> Count:
 
 def tallies(store: Store, queue: Queue) -> Counter[Tally]:
     query = """
-        SELECT state, kind, found_in = ?, sum(count) FROM tallies
+        SELECT state, kind, found_in >= ?, sum(count) FROM tallies
         WHERE queue = ? AND count GROUP BY 1, 2, 3
     """
     rows = store.execute(query, [latest_run(store, queue), queue])
@@ -174,7 +178,7 @@ def _selection(store: Store, wanted: Filter) -> tuple[str, list[Any]]:
     table = "findings INDEXED BY findings_in_order"
     if wanted.new:
         table = "findings INDEXED BY findings_by_run"
-        terms.append("found_in = ?")
+        terms.append("found_in IN (SELECT run FROM runs WHERE run >= ?)")
         values.append(latest_run(store, wanted.queue))
     if wanted.source:
         table = "findings INDEXED BY findings_by_source"
@@ -213,7 +217,7 @@ def _finding(row: sqlite3.Row, held: dict[int, Item], latest: int) -> Finding:
         b=held.get(row["b"]),
         **{name: row[name] for name in ("queue", "source", "score", "kind", "state", "found_in")},
         live=bool(row["live"]),
-        new=row["found_in"] == latest,
+        new=row["found_in"] >= latest,
         first_seen=row["at"],
         evidence=json.loads(row["evidence"]),
     )

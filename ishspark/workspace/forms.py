@@ -1,85 +1,92 @@
-"""The forms that a workspace holds, and their faults under today's decisions."""
+"""The forms that a workspace holds, and the facts for their check under today's decisions."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from ishspark.errors import InputError
-from ishspark.workspace import findings, items
-from ishspark.workspace.items import Item
-from ishspark.workspace.store import AMONG, Store, listed, now
+from ishspark.forms.bank_columns import Statuses, status_column
+from ishspark.forms.check import CLONE_KINDS, Exposure, Facts, Form, Pair, check
+from ishspark.workspace import items, sources
+from ishspark.workspace.findings import COUNTS
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.store import Store
 
-CLONE_KINDS = ("duplicate", "key_conflict", "reworded", "clone")
-"""Whoever has seen one item of such a pair has as good as seen the other."""
-
-# To retire a leaked item does not make its clones safe, so neither test asks for `live`.
-_IS_LEAK = """
-    (leak.state = 'confirmed' OR leak.queue = 'leak' AND leak.found AND leak.state != 'dismissed')
-"""
-_IS_CLONE = f"""
-    pair.b AND (pair.found OR pair.live)
-    AND pair.state != 'dismissed' AND pair.kind IN {CLONE_KINDS}
-"""
+_UNSCORED = "the bank, its leaks or the form changed after the last check. Run ishspark forms again"
+_UNREADABLE = "the last export had rows that could not be read. Mend them, and sync again"
 
 
-class Exposure(NamedTuple):
-    item: int
-    leaked: int
-    """The item itself, or the leaked item of which it is a clone."""
-    leak: int
+class Checker:
+    """For one view of the workspace: it reads what all forms share only once."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.statuses = Statuses(store.fact("eligible", []))
+        self.status_column = status_column(store.fact("columns", []))
 
-@dataclass(frozen=True)
-class Form:
-    number: int
-    name: str
-    items: list[int]
-    """In order, with the accepted substitutes in their places."""
-    conflicts: list[int]
-    """The pairs on it that nobody has dismissed."""
-    exposures: list[Exposure]
-    retired: list[int]
+    def form(self, number: int, held: Sequence[int] | None = None) -> Form | None:
+        """With its accepted substitutes in their places, or as it would be with `held`."""
+        query = "SELECT name, scored_in FROM forms WHERE form = ?"
+        row = self._store.execute(query, [number]).fetchone()
+        if not row or not (held := held or items_of(self._store, number)):
+            return None
+        return check(row["name"], held, self.facts(held, row["scored_in"] > self._changed), number)
 
-    @property
-    def fails(self) -> bool:
-        return bool(self.conflicts or self.exposures or self.retired)
+    def facts(self, held: Sequence[int], is_scored: bool = True) -> Facts:
+        """`is_scored` says that every two of the items were compared as they are now."""
+        pairs = _pairs(self._store, held)
+        leaks = _leaks(self._store, {*held, *(end for pair in pairs for end in (pair.a, pair.b))})
+        query = f"""
+            SELECT item, retired, written_in, {items.DETAIL} FROM items WHERE item {AMONG}
+        """
+        retired, unchecked = set(), {}
+        for item, is_gone, written_in, status in self._store.execute(
+            query, [self.status_column, listed(held)]
+        ):
+            if is_gone or (status and self.statuses.is_retired(str(status))):
+                retired.add(item)
+            elif item in self._unreadable:
+                unchecked[item] = _UNREADABLE
+            elif cause := self.scans.doubt(written_in) or _UNSCORED * (not is_scored):
+                unchecked[item] = cause
+        return Facts(pairs, leaks, retired, unchecked)
 
+    @cached_property
+    def scans(self) -> sources.Coverage:
+        return sources.coverage(self._store)
 
-class Substitute(NamedTuple):
-    item: Item
-    distance: float
-    """How far its numeric columns are from those of the item that it replaces, in SDs."""
-    proposed: bool
-    """Whether it is part of the smallest repair that `forms` found."""
+    @cached_property
+    def _changed(self) -> int:
+        query = "SELECT max(run) FROM runs WHERE job IN ('sync', 'refresh', 'leaks')"
+        return self._store.value(query) or 0
 
-
-class Swap(NamedTuple):
-    item: int
-    substitute: int
-    who: str
-    at: str
-    note: str
+    @cached_property
+    def _unreadable(self) -> set[int]:
+        return set(self._store.fact("unreadable", []))
 
 
 def names(store: Store) -> dict[int, str]:
-    """Of the forms that were checked last."""
-    query = "SELECT form, name FROM forms WHERE form IN (SELECT form FROM form_items) ORDER BY name"
+    """Of the forms that nobody has withdrawn."""
+    query = """
+        SELECT form, name FROM forms
+        WHERE EXISTS (SELECT 1 FROM form_items WHERE form = forms.form) ORDER BY name
+    """
     return dict(store.execute(query).fetchall())
 
 
-def get(store: Store, number: int, held: list[int] | None = None) -> Form | None:
-    """As it stands, or as it would with the items `held`."""
+def get(store: Store, number: int) -> Form | None:
     with store.transaction(write=False):
-        if (name := store.value("SELECT name FROM forms WHERE form = ?", [number])) is None:
-            return None
-        query = "SELECT item FROM form_items WHERE form = ? ORDER BY position"
-        held = held or store.column(query, [number])
-        retired = store.column(
-            f"SELECT item FROM items WHERE item {AMONG} AND retired", [listed(held)]
-        )
-        return Form(
-            number, name, held, conflicts(store, held, held), exposures(store, held), retired
-        )
+        return Checker(store).form(number)
+
+
+def items_of(store: Store, number: int, as_listed: bool = False) -> list[int]:
+    """With the accepted substitutes, or as the form's file lists them."""
+    column = "listed" if as_listed else "item"
+    query = f"SELECT {column} FROM form_items WHERE form = ? ORDER BY position"
+    return store.column(query, [number])
+
+
+def locked(store: Store, number: int) -> list[int]:
+    return store.column("SELECT item FROM form_items WHERE form = ? AND locked", [number])
 
 
 def holding(store: Store, numbers: Iterable[int]) -> dict[int, str]:
@@ -91,84 +98,38 @@ def holding(store: Store, numbers: Iterable[int]) -> dict[int, str]:
     return dict(store.execute(query, [listed(numbers)]).fetchall())
 
 
-def conflicts(store: Store, some: Iterable[int], others: Iterable[int]) -> list[int]:
-    query = f"SELECT finding FROM findings WHERE finding {AMONG} AND state != 'dismissed'"
-    return store.column(query, [listed(findings.between(store, some, others))])
-
-
 def leaked(store: Store) -> list[int]:
     """The items that have leaked, retired ones too."""
-    query = f"SELECT DISTINCT a FROM findings AS leak WHERE source IS NOT NULL AND {_IS_LEAK}"
-    return store.column(query)
+    return store.column(f"SELECT DISTINCT a FROM findings WHERE source IS NOT NULL AND {COUNTS}")
 
 
 def clones(store: Store, item: int) -> list[int]:
-    query = f"SELECT a + b - ?1 FROM findings AS pair WHERE (a = ?1 OR b = ?1) AND {_IS_CLONE}"
-    return store.column(query, [item])
+    return [pair.a + pair.b - item for pair in _pairs(store, [item])]
 
 
 def exposures(store: Store, numbers: Iterable[int]) -> list[Exposure]:
-    """The leaks of some items and of their clones. A lead counts only once it is confirmed."""
+    """The leaks of some items and of their clones."""
+    return check("", held := list(numbers), Checker(store).facts(held)).exposures
+
+
+def _pairs(store: Store, held: Sequence[int]) -> list[Pair]:
+    """To retire a leaked item does not make its clones safe, so this does not ask for `live`."""
     query = f"""
-        WITH wanted (item) AS (SELECT value FROM json_each(?)),
-        related (item, other) AS (
-            SELECT item, item FROM wanted
-            UNION SELECT item, b FROM wanted CROSS JOIN findings AS pair ON a = item
-            WHERE {_IS_CLONE}
-            UNION SELECT item, a FROM wanted CROSS JOIN findings AS pair ON b = item
-            WHERE {_IS_CLONE}
-        )
-        SELECT item, other, finding
-        FROM related CROSS JOIN findings AS leak INDEXED BY findings_by_a ON a = other AND b IS NULL
-        WHERE {_IS_LEAK} ORDER BY item, item != other, score DESC, finding
+        WITH held (item) AS MATERIALIZED (SELECT value FROM json_each(?))
+        SELECT finding, a, b, kind FROM held CROSS JOIN findings INDEXED BY findings_by_a
+        ON a = item WHERE b AND (kind IN {CLONE_KINDS} OR +b IN held) AND {COUNTS}
+        UNION SELECT finding, a, b, kind FROM held CROSS JOIN findings ON b = item
+        WHERE +kind IN {CLONE_KINDS} AND {COUNTS}
     """
-    return [Exposure(*row) for row in store.execute(query, [listed(numbers)])]
+    return [Pair(*row) for row in store.execute(query, [listed(held)])]
 
 
-def substitutes(store: Store, form: Form, item: int) -> list[Substitute]:
-    """Those that `forms` ranked for an item, the best first, if they still fit the form."""
-    query = "SELECT * FROM substitutes WHERE form = ? AND item = ? ORDER BY rank"
-    rows = store.execute(query, [form.number, item]).fetchall()
-    held = items.get(store, (row["substitute"] for row in rows))
-    return [
-        Substitute(held[row["substitute"]], row["distance"], bool(row["proposed"]))
-        for row in rows
-        if not _objection(store, form, item, held[row["substitute"]])
-    ]
-
-
-def accept(store: Store, number: int, item: int, substitute: int, who: str, note: str = "") -> None:
-    """Put a substitute in an item's place, or put back the item that a substitute replaced."""
-    with store.transaction():
-        form, held = get(store, number), items.get(store, [substitute])
-        if not form or item not in form.items or not held:
-            raise InputError("that item is no longer on this form")
-        undoing = (substitute, item) in {swap[:2] for swap in swaps(store, number)}
-        objection = _objection(store, form, item, held[substitute])
-        if objection and (not undoing or substitute in form.items):
-            raise InputError(f"{held[substitute].id} cannot go on form {form.name}: {objection}")
-        store.execute(
-            "UPDATE form_items SET item = ? WHERE form = ? AND item = ?", [substitute, number, item]
-        )
-        store.execute(
-            "INSERT INTO swaps VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            [number, item, substitute, who, now(), note],
-        )
-
-
-def swaps(store: Store, number: int) -> list[Swap]:
-    """The substitutes that were accepted on a form, the oldest first."""
-    query = "SELECT item, substitute, who, at, note FROM swaps WHERE form = ? ORDER BY swap"
-    return [Swap(*row) for row in store.execute(query, [number])]
-
-
-def _objection(store: Store, form: Form, item: int, substitute: Item) -> str | None:
-    if substitute.retired:
-        return "it is retired"
-    if substitute.number in form.items:
-        return "it is on the form already"
-    if exposures(store, [substitute.number]):
-        return "it has leaked, or is a clone of a leaked item"
-    if conflicts(store, [substitute.number], set(form.items) - {item}):
-        return "it is an enemy of another item there"
-    return None
+def _leaks(store: Store, numbers: Iterable[int]) -> dict[int, list[int]]:
+    query = f"""
+        SELECT a, finding FROM findings INDEXED BY findings_by_a
+        WHERE a {AMONG} AND b IS NULL AND {COUNTS} ORDER BY score DESC, finding
+    """
+    found = defaultdict(list)
+    for item, leak in store.execute(query, [listed(numbers)]):
+        found[item].append(leak)
+    return found

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ishspark.errors import InputError
 from ishspark.job.job import Job
-from ishspark.workspace import decision_tables, findings, forms, items
+from ishspark.workspace import decision_tables, decisions, findings, forms, items
 from ishspark.workspace.findings import Finding
 from ishspark.workspace.store import Store
 
@@ -69,13 +69,23 @@ def _findings(store: Store, number: int, found: list[Finding]) -> Iterator[Row]:
         detail = f"{subject}: {each.kind}, {each.score:.2f}"
         detail += ", key exposed" * bool(each.evidence.get("key_exposed"))
         detail += ", no longer listed" * (not each.live)
-        yield {"when": each.first_seen, "run": each.found_in, "event": each.queue, "detail": detail}
-    for rows in decision_tables.described(store, list(subjects)):
-        for row in rows:
-            detail = f"{row['verdict']} {subjects[row['finding']]}"
-            if row["status"] != "applied":
-                detail += f", {_STATUS.get(row['status'], row['status'])}"
-            yield row | {"event": "decided", "detail": detail}
+        if each.queue != "close":
+            event = {"when": each.first_seen, "event": each.queue, "detail": detail}
+            yield event | {"run": each.found_in}
+    for row in decision_tables.described(store, subjects):
+        detail = f"{row['verdict']} {subjects[row['finding']]}"
+        if row["status"] != "applied":
+            detail += f", {_STATUS.get(row['status'], row['status'])}"
+        yield row | {"event": "decided", "detail": detail, "id": None}
+    for finding, notes in decisions.notes(store, subjects).items():
+        for who, at, text in notes:
+            yield {
+                "when": at,
+                "event": "noted",
+                "detail": subjects[finding],
+                "who": who,
+                "note": text,
+            }
 
 
 def _swaps(store: Store, number: int) -> Iterator[Row]:

@@ -6,10 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ishspark.workspace.store import AMONG, Store, listed
+from ishspark.formats.cells import text_of
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.store import Store
 
 SHORTEST_PREFIX = 4
 """A last word of this many letters also finds the words that it begins."""
+DETAIL = "(SELECT value FROM json_each(details) WHERE json_each.key = ?)"
+"""An item's cell in one of the bank's other columns, whose name is bound."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Item:
     details: dict[str, Any]
     """The bank's other columns."""
     retired: bool
+
+    def detail(self, column: str) -> str | None:
+        return text_of(self.details.get(column))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from ishspark.workspace import findings
-from ishspark.workspace.decisions import restate
+from ishspark.workspace.findings import COUNTS
 from ishspark.workspace.recording import numbers_of
+from ishspark.workspace.states import passage_of, restate
 from ishspark.workspace.store import Store, to_json
 
 LEAK_COLUMNS = ("id", "source", "score", "kind", "new", "first_seen", "verdict")
@@ -63,32 +64,24 @@ def record_leaks(
             values = [finding, queue, item, row["source"], row["score"], row["kind"], run]
             recorded.add(store.value(_UPSERT, [*values, to_json(evidence)]))
     lost -= recorded
-    store.execute_many("UPDATE findings SET found = 0 WHERE finding = ?", zip(lost))
+    store.execute_many(_END, zip(lost))
     restate(store, lost | recorded)
 
 
 def standing(store: Store, schema: pa.Schema) -> tuple[pa.Table, pa.Table]:
-    """The tables `leaks` and `leads`: without those dismissed, and a confirmed lead is a leak."""
+    """The tables `leaks` and `leads`: without those dismissed, and a lead that counts is a leak."""
     numbers = store.column(f"SELECT finding FROM findings WHERE {_STANDS}")
+    counted = set(store.column(f"SELECT finding FROM findings WHERE {_STANDS} AND {COUNTS}"))
     leaks: list[dict[str, Any]] = []
     leads: list[dict[str, Any]] = []
     for each in findings.get(store, numbers):
         row = {name: getattr(each, name) for name in ("source", "score", "kind", "new")}
         row |= {"id": each.a.id, "first_seen": each.first_seen}
         row["decision"] = None if each.state == "open" else each.state
-        is_leak = each.queue == "leak" or each.state == "confirmed"
-        (leaks if is_leak else leads).append(each.evidence | row)
+        (leaks if each.number in counted else leads).append(each.evidence | row)
     added = [name for name in ("first_seen", "decision", "verdict") if name not in schema.names]
     schema = pa.schema([*schema, *((name, pa.string()) for name in added)])
     return pa.Table.from_pylist(leaks, schema), pa.Table.from_pylist(leads, schema)
-
-
-def leaked_ids(store: Store) -> set[str]:
-    query = f"""
-        SELECT id FROM findings JOIN items ON item = a
-        WHERE {_STANDS} AND (queue = 'leak' OR state = 'confirmed')
-    """
-    return set(store.column(query))
 
 
 def _for_each_copy(table: pa.Table) -> Iterator[dict[str, Any]]:
@@ -100,21 +93,24 @@ def _for_each_copy(table: pa.Table) -> Iterator[dict[str, Any]]:
 
 _STANDS = "source IS NOT NULL AND live AND state != 'dismissed'"
 _UPSERT = """
-    INSERT INTO findings (finding, queue, a, source, score, kind, found_in, evidence)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO findings (finding, queue, a, source, score, kind, found_in, evidence, found_for)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, (SELECT hash FROM items WHERE item = ?3))
     ON CONFLICT DO UPDATE SET found = 1, queue = excluded.queue, source = excluded.source,
         score = excluded.score, kind = excluded.kind, evidence = excluded.evidence,
+        found_for = excluded.found_for,
         found_in = iif(queue = 'lead' AND excluded.queue = 'leak', excluded.found_in, found_in)
     RETURNING finding
+"""
+# A leak of an item's earlier text is not refuted by a search for its present one.
+_END = """
+    UPDATE findings SET found = 0,
+        found_for = nullif(found_for, (SELECT hash FROM items WHERE item = a))
+    WHERE finding = ?
 """
 
 
 def _marks(item: int, source: str, evidence: Mapping[str, Any]) -> list[tuple[Any, ...]]:
-    """A leak is known by its place in the same content, or by its words in a file that grew.
-
-    A key that was not exposed before makes a leak new.
-    """
-    words = "".join(filter(str.isalnum, (evidence["excerpt"] or "").casefold()))
+    """A leak is known by its place in the same content, or by its words in a file that grew."""
     place = [evidence.get(name) for name in ("source_hash", "row", "url", "start")]
-    said = item, words, evidence.get("url"), bool(evidence["key_exposed"])
+    said = item, *passage_of(evidence)
     return [(item, *place), (*said, source), (*said, evidence["source_hash"])]

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ishspark.errors import InputError
 from ishspark.job.job import Job
-from ishspark.leaks import pipeline
+from ishspark.leaks import pipeline, summary
 from ishspark.leaks.evidence import LEAK_SCHEMA
 from ishspark.leaks.history import History
 from ishspark.leaks.settings import LeakSettings
 from ishspark.leaks.sources.bundles import READ_SCHEMA
+from ishspark.leaks.sources.unread import is_passed_over
 from ishspark.similarity import spaces
 from ishspark.text.glossary import Glossary
 from ishspark.workspace import (
@@ -23,7 +25,7 @@ from ishspark.workspace import (
     sources,
     verdict_files,
 )
-from ishspark.workspace.search import Search, overruled
+from ishspark.workspace.search import OFF, Search, overruled
 from ishspark.workspace.store import Store
 
 
@@ -36,32 +38,44 @@ class Request:
     glossary: Glossary | None = None
     """By default, the workspace's."""
     space_folder: str | None = None
-    verdicts: Sequence[str] = ()
+    verdicts: pa.Table | None = None
 
 
 def run(job: Job, store: Store, request: Request) -> None:
     with store.sole_job():
-        before, known = store.last_run("leaks"), leak_records.leaked_ids(store)
-        job.result.settings["after_run"] = before and before.number  # or a resumed run could err
+        before = store.last_run("leaks")
+        # Or a resumed run could take over work that was done for another state of the workspace.
+        job.result.settings["after_run"] = store.value("SELECT max(run) FROM runs")
         if not request.paths and not before:
             raise InputError("give the collected files: --sources PATH...")
         bank = segments.bank(store)
         analysis.depend_on(job, store)
-        _scan(job, store, bank, request)
-    if request.verdicts:  # after the scan, which may be the first to find what they are about
-        verdict_files.import_files(job, store, request.verdicts)
+        settings = _settings(job, store, request)
+        _scan(job, store, bank, request, settings)
+    if request.verdicts is not None:  # after the scan, which may be the first to find their leaks
+        verdict_files.import_rows(job, store, request.verdicts)
     with store.transaction(write=False):
         leaks, leads = leak_records.standing(store, LEAK_SCHEMA)
         read = pa.Table.from_pylist(sources.ever_read(store), READ_SCHEMA)
+        scans = store.column("SELECT at FROM runs WHERE job = 'leaks' ORDER BY run DESC LIMIT 2")
     decision_tables.warn_of_lapses(job, store, "leak", "lead")
-    since = f"the scan of {before.at[:10]}" if before else "the workspace was made"
+    since = f"the scan of {scans[1][:10]}" if scans[1:] else "the workspace was made"
+    known = set(leaks.filter(~pc.field("new"))["id"].to_pylist())
     pipeline.write(job, bank, pipeline.Found(leaks, leads, read), History(since, known))
+    summary.fail_if_unread(job, read, settings.pass_over)
 
 
-def _scan(job: Job, store: Store, bank: pa.Table, request: Request) -> None:
+def _settings(job: Job, store: Store, request: Request) -> LeakSettings:
+    """Names to pass over add up, until `none` takes them back."""
+    layers = store.fact("leak_settings", {}), job.config.jobs.get("leaks", {}), request.flags
+    names: list[str] = []
+    for name in (name for layer in layers for name in layer.get("pass_over") or ()):
+        names = [] if name.casefold() == OFF else [*names, name]
+    return LeakSettings(**overruled(*layers) | {"pass_over": list(dict.fromkeys(names))})
+
+
+def _scan(job: Job, store: Store, bank: pa.Table, request: Request, settings: LeakSettings) -> None:
     search = Search.kept(store)
-    kept = store.fact("leak_settings", {})
-    settings = LeakSettings(**overruled(kept, job.config.jobs.get("leaks", {}), request.flags))
     job.result.settings |= settings.model_dump(mode="json")
     space = spaces.load(job, request.space_folder)
     job.default_language(search.space.language)
@@ -81,12 +95,13 @@ def _scan(job: Job, store: Store, bank: pa.Table, request: Request) -> None:
     read, earlier = found.read.to_pylist(), sources.last_read(store, method)
     whole = [row["source_hash"] for row in read if not row["unread"]]
     with store.transaction():
-        run = store.add_run("leaks")
+        run = store.add_run("rescan" if plan.repeats else "leaks")
         since = {hash: earlier.get(hash, 0) for hash in whole}
         leak_records.record_leaks(store, run, rows, since, [each.hash for each in plan.due])
         sources.record(store, run, plan.due, method, read)
         store.set_fact("leak_settings", settings.model_dump(mode="json", exclude_defaults=True))
-    _tell_plan(job, plan)
+    unchecked = [name for name in plan.unchecked if not is_passed_over(name, settings.pass_over)]
+    _tell_plan(job, plan._replace(unchecked=unchecked))
 
 
 def _whole(job: Job, rows: pipeline.Rows) -> pa.Table:

@@ -7,8 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from ishspark.workspace.changes import Change
-from ishspark.workspace.decisions import restate
-from ishspark.workspace.store import AMONG, Store, listed, to_json
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.states import restate
+from ishspark.workspace.store import Store, to_json
 
 PAIR_COLUMNS = ("id_a", "id_b", "score", "kind", "hash_a", "hash_b", "verdict", "new", "first_seen")
 """The columns of `enemies` that are not stored as evidence."""
@@ -57,11 +58,14 @@ def record_pairs(
     pairs: pa.Table,
     searched: Collection[int] = (),
     numbers: Mapping[str, int] | None = None,
+    found: bool = True,
+    queue: str = "pair",
 ) -> list[int]:
     """Add or update rows of the `enemies` table, and give their numbers as findings.
 
     The other pairs of the `searched` items are no longer found, but for those with a retired item.
-    `numbers` says which items the ids stand for, if not those that have them now.
+    `numbers` says which items the ids stand for, if not those that have them now. Pairs that
+    are not `found` are recorded only for people to decide.
     """
     numbers = numbers or numbers_of(store, {*pairs["id_a"].to_pylist(), *pairs["id_b"].to_pylist()})
     query = f"SELECT a, b, finding FROM findings WHERE a {AMONG} AND b"
@@ -73,28 +77,31 @@ def record_pairs(
         evidence = {name: value for name, value in row.items() if name not in PAIR_COLUMNS}
         if (b, a) in known:
             a, b, evidence = b, a, turned(evidence)
-        values = (row["score"], row["kind"], to_json(evidence))
+        values = (row["score"], row["kind"], to_json(evidence), found, queue, run)
         if finding := known.get((a, b)):
             updated.append((*values, finding))
         else:
-            added.append((*values, finding := next(fresh), a, b, run))
+            added.append((*values, finding := next(fresh), a, b))
         recorded.append(finding)
     lost = store.column(
-        f"""SELECT finding FROM findings WHERE finding {AMONG} AND b AND found
+        f"""SELECT finding FROM findings WHERE finding {AMONG} AND +queue = 'pair' AND found
         AND NOT EXISTS (SELECT 1 FROM items WHERE item IN (a, b) AND retired)""",
         [listed(findings_of(store, searched) - set(recorded))],
     )
     store.execute(f"UPDATE findings SET found = 0 WHERE finding {AMONG}", [listed(lost)])
     store.execute_many(
-        "UPDATE findings SET score = ?, kind = ?, found = 1, evidence = ? WHERE finding = ?",
+        """UPDATE findings SET score = ?1, kind = ?2, evidence = ?3, found = ?4,
+            queue = iif(?4 OR upheld IS NULL, ?5, queue),
+            found_in = iif(?4 AND queue = 'close', ?6, found_in)
+        WHERE finding = ?7""",
         updated,
     )
     store.execute_many(
-        """INSERT INTO findings (queue, score, kind, evidence, finding, a, b, found_in)
-        VALUES ('pair', ?, ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO findings (score, kind, evidence, found, queue, found_in, finding, a, b, live)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?4)""",
         added,
     )
-    # A new row is open and live already, unless it has a twin that someone decided.
+    # A new row is open already, unless it has a copy that someone decided.
     judged = store.column(_JUDGED_ITEMS)
     restate(
         store, {*lost, *(each[-1] for each in updated)} | findings_of(store, judged) & {*recorded}
@@ -114,17 +121,27 @@ def end_pairs(store: Store, pairs: Sequence[tuple[str, str]]) -> None:
 
 
 def record_unlisted(
-    store: Store, run: int, pairs: pa.Table, numbers: Mapping[str, int], found: bool = True
+    store: Store,
+    run: int,
+    pairs: pa.Table,
+    numbers: Mapping[str, int],
+    found: bool = True,
+    queue: str = "pair",
 ) -> int:
     """Record those of some pairs that no search found, and give how many they are."""
-    query = f"SELECT a, b FROM findings WHERE a {AMONG} AND b AND found"
-    known = {frozenset(ends) for ends in store.execute(query, [listed(numbers.values())])}
+    known = found_pairs(store, numbers.values())
     ends = zip(pairs["id_a"].to_pylist(), pairs["id_b"].to_pylist(), strict=True)
-    unknown = [frozenset((numbers[a], numbers[b])) not in known for a, b in ends]
-    recorded = record_pairs(store, run, pairs.filter(pa.array(unknown, pa.bool_())), (), numbers)
-    store.execute(f"UPDATE findings SET found = ? WHERE finding {AMONG}", [found, listed(recorded)])
-    restate(store, recorded)
-    return len(recorded)
+    unknown = [tuple(sorted((numbers[a], numbers[b]))) not in known for a, b in ends]
+    pairs = pairs.filter(pa.array(unknown, pa.bool_()))
+    return len(record_pairs(store, run, pairs, (), numbers, found, queue))
+
+
+def found_pairs(store: Store, items: Iterable[int]) -> set[tuple[int, int]]:
+    """At least those among some items that a search lists, each with its lower number first."""
+    query = f"""
+        SELECT min(a, b), max(a, b) FROM findings WHERE a {AMONG} AND found AND +queue = 'pair'
+    """
+    return {(a, b) for a, b in store.execute(query, [listed(items)])}
 
 
 def turned(evidence: dict[str, Any]) -> dict[str, Any]:

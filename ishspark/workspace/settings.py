@@ -21,3 +21,7 @@ class FormSettings(Settings):
     """Columns of numbers in which it comes as near as it can."""
     substitutes: int = Field(default=3, ge=1, le=50)
     """How many are ranked for each item."""
+    eligible: list[str] = Field(default=[])
+    """The statuses that a substitute may have. Default: those that were given last."""
+    closest: int = Field(default=50, ge=0, le=1000)
+    """How many of a form's closest pairs people read; at most as many as it has items."""

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ishspark.errors import InputError
+from ishspark.leaks.settings import LeakSettings
+from ishspark.leaks.sources.unread import is_passed_over, unread
 from ishspark.storage import filesystem
 from ishspark.version import __version__
 from ishspark.workspace import segments
@@ -16,6 +18,12 @@ from ishspark.workspace.store import Store, to_json
 
 SOURCES = "sources"
 Row = dict[str, Any]
+_LATEST = """(
+    SELECT name, parts, read_in FROM (
+        SELECT *, row_number() OVER (PARTITION BY name ORDER BY read_in DESC, rowid DESC) AS age
+        FROM sources
+    ) WHERE age = 1
+)"""
 
 
 class Collected(NamedTuple):
@@ -32,6 +40,31 @@ class Plan(NamedTuple):
     """How many of those due are kept copies."""
     unchecked: list[str]
     """Files that are neither given nor kept, and were read before some of today's items came."""
+    repeats: bool
+    """Whether it only tries again what could not be read, so that nothing is to be gained."""
+
+
+class Coverage(NamedTuple):
+    """How far the scans vouch for the bank."""
+
+    sources: int
+    unread: list[str]
+    oldest: tuple[int, str] | None
+    """The source whose last scan lies farthest back, with that run."""
+
+    def doubt(self, written_in: int) -> str | None:
+        """Why an item whose text entered the bank in this run is not cleared of leaks."""
+        if self.unread:
+            return (
+                f"{len(self.unread):,} source(s) could not be read in full (first: "
+                f"{self.unread[0]}). Scan readable copies, or give leaks --pass-over"
+            )
+        if self.oldest and self.oldest[0] < written_in:
+            return (
+                f"they came or changed after {self.oldest[1]} was scanned. Run ishspark leaks, "
+                "with that source unless it is kept, or with --pass-over if it is gone"
+            )
+        return None
 
 
 def fingerprinted(named: Iterable[tuple[filesystem.File, str]]) -> list[Collected]:
@@ -68,7 +101,40 @@ def plan(store: Store, given: Sequence[Collected], settings: str) -> Plan:
         if not copies[row["hash"]] and latest[row["name"]] == row["hash"]
         if row["read_in"] < newest_item
     ]
-    return Plan(due + kept, len(given) - len(due), len(kept), unchecked)
+    repeats = bool(known) and all(is_current(each.hash) for each in due + kept)
+    return Plan(due + kept, len(given) - len(due), len(kept), unchecked, repeats)
+
+
+def leak_settings(store: Store) -> LeakSettings:
+    """Those of the last scan."""
+    return LeakSettings(**store.fact("leak_settings", {}))
+
+
+def coverage(store: Store) -> Coverage:
+    """Only the latest scan of each name counts, since an export that grew holds its past."""
+    patterns = leak_settings(store).pass_over
+    scans = store.execute(f"SELECT read_in, name FROM {_LATEST} ORDER BY 1, 2").fetchall()
+    oldest = next((tuple(each) for each in scans if not is_passed_over(each[1], patterns)), None)
+    query = f"""
+        SELECT part.value FROM {_LATEST}, json_each(parts) AS part
+        WHERE json_array_length(part.value, '$.unread')
+    """
+    return Coverage(
+        len(scans), sorted(unread(map(json.loads, store.column(query)), patterns)), oldest
+    )
+
+
+def described(store: Store) -> list[Row]:
+    """Each source with the time of its last scan, and what was not read of it."""
+    patterns = leak_settings(store).pass_over
+    query = f"SELECT name, at, parts FROM {_LATEST} JOIN runs ON run = read_in ORDER BY name"
+    return [
+        {"name": part["source"], "scanned": at}
+        | {"unread": sorted({each["cause"] for each in part["unread"]})}
+        | {"passed_over": is_passed_over(part["source"], patterns)}
+        for name, at, parts in store.execute(query)
+        for part in json.loads(parts) or [{"source": name, "unread": []}]
+    ]
 
 
 def keep(store: Store, given: Iterable[Collected]) -> None:
@@ -118,7 +184,7 @@ def last_read(store: Store, settings: str) -> dict[str, int]:
 
 def ever_read(store: Store) -> list[Row]:
     """The rows that `record` was given: of each name, the latest."""
-    stored = store.column("SELECT parts FROM sources ORDER BY rowid")
+    stored = store.column("SELECT parts FROM sources ORDER BY read_in, rowid")
     return list({row["source"]: row for parts in stored for row in json.loads(parts)}.values())
 
 

@@ -8,21 +8,21 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from ishspark.decisions.dates import now
 from ishspark.errors import InputError
 from ishspark.storage import filesystem
 from ishspark.storage.workspaces import DATABASE, check_version, is_workspace, never_synced
+from ishspark.workspace.sql import Values
+from ishspark.workspace.states import restate, with_copies
 
 WAIT_SECONDS = 120
 """How long a writer waits for another. Only a first sync or a refresh writes for seconds."""
-AMONG = "IN (SELECT value FROM json_each(?))"
-"""Membership in a list of any length, which is bound as `listed(values)`."""
 
 to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 """Dates and decimals become text."""
@@ -36,8 +36,6 @@ _FAULTS = {
     "SQLITE_CORRUPT": "its database is damaged; restore the folder from a backup",
     "SQLITE_NOTADB": "its database is damaged; restore the folder from a backup",
 }
-
-Values = Sequence[Any] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,10 @@ class Store:
     """Threads may share it: each gets its own connection. Readers never wait for a writer."""
 
     file = DATABASE
-    migrations: Sequence[str] = (
-        files("ishspark.workspace").joinpath("schema.sql").read_text("utf-8"),
-    )
+    migrations: Sequence[str] = [
+        files("ishspark.workspace").joinpath(name).read_text("utf-8")
+        for name in ("schema.sql", "schema_2.sql")
+    ]
     """Script n takes a database from format version n to n + 1. Add to the end; edit none."""
 
     def __init__(self, folder: Path) -> None:
@@ -206,6 +205,8 @@ class Store:
                 for statement in _statements(script):
                     self.execute(statement)
             self.execute(f"PRAGMA user_version = {len(self.migrations)}")
+            if self.file == DATABASE:  # the rule for which decision is in force may have changed
+                restate(self, with_copies(self, self.column("SELECT finding FROM decisions")))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -237,18 +238,6 @@ def check_apart(folder: Path, out: str | None) -> None:
         ours, result = folder.resolve(), Path(filesystem.absolute(out)).resolve()
         if ours.is_relative_to(result) or result.is_relative_to(ours):
             raise InputError(f"--out {out}: choose a folder apart from the workspace {folder}")
-
-
-def listed(values: Iterable[Any]) -> str:
-    return json.dumps(list(values))
-
-
-def now() -> str:
-    return spelled_time(datetime.now(UTC))
-
-
-def spelled_time(utc: datetime) -> str:
-    return utc.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def current_user() -> str:

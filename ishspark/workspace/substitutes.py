@@ -1,6 +1,7 @@
 """The bank as a pool of substitutes: who is barred, who is whose enemy, and who is alike."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,11 @@ from ishspark.errors import InputError
 from ishspark.formats import columns
 from ishspark.formats.cells import number_of, text_of, uses_decimal_comma
 from ishspark.formats.items import ITEM_SPEC
+from ishspark.forms.repair import Pool, Rows
 from ishspark.text.tokens import fold
 from ishspark.workspace import forms
-from ishspark.workspace.repair import Pool, Rows
+from ishspark.workspace.findings import COUNTS
+from ishspark.workspace.items import DETAIL
 from ishspark.workspace.store import Store
 
 NO_COLUMN = "none"
@@ -23,7 +26,7 @@ class Traits:
     """The columns of every item that a substitute may be asked to match, by item number."""
 
     def __init__(self, store: Store, match: Sequence[str], nearest: Sequence[str]) -> None:
-        self._store = store
+        self._store, self._cells = store, cache(partial(_cells, store))
         if not match and store.value("SELECT 1 FROM items WHERE topic NOT NULL LIMIT 1"):
             match = ["topic"]
         match = [name for name in match if name.casefold() != NO_COLUMN]
@@ -57,14 +60,14 @@ class Traits:
         names = [*self.match, *self.nearest]
         return {name: pa.array(self._cells(name), pa.string()).take(rows) for name in names}
 
+    def ineligible(self) -> list[str]:
+        """The statuses in the bank that keep an item from being a substitute."""
+        checker = forms.Checker(self._store)
+        held = set(self._cells(checker.status_column)[1:]) if checker.status_column else set()
+        return sorted(each or "(empty)" for each in held if not checker.statuses.is_eligible(each))
+
     def _size(self) -> int:
         return 1 + (self._store.value("SELECT max(item) FROM items") or 0)
-
-    def _cells(self, name: str) -> list[str | None]:
-        """Items are numbered from 1 without a gap, so that place 0 is nobody's."""
-        cell = "(SELECT value FROM json_each(details) WHERE json_each.key = :name)"
-        query = f"SELECT {'topic' if name == 'topic' else cell} FROM items ORDER BY item"
-        return [None, *map(text_of, self._store.column(query, {"name": name}))]
 
     def _column_named(self, name: str, flag: str) -> str:
         """By its header in any case. `Subject` was read as `topic`, so that name finds it too."""
@@ -81,7 +84,7 @@ class Traits:
 
 def pool_of(store: Store, category: Rows, values: NDArray[np.float64], family: Rows) -> Pool:
     """Its rows are the items' numbers."""
-    query = "SELECT a, b FROM findings WHERE live AND queue = 'pair' AND state != 'dismissed'"
+    query = f"SELECT a, b FROM findings WHERE live AND b AND {COUNTS}"
     a, b = np.array([*map(tuple, store.execute(query))], np.intp).reshape(-1, 2).T
     size = len(category)
     ends = np.append(a, b), np.append(b, a)
@@ -91,7 +94,21 @@ def pool_of(store: Store, category: Rows, values: NDArray[np.float64], family: R
     for item in (leaked := forms.leaked(store)):
         barred[[item, *forms.clones(store, item)]] = True
     barred |= np.isin(family, family[leaked]) & (family > 0)
-    return Pool(enemies, barred, category, values, family)
+    checker, unfit = forms.Checker(store), np.zeros(size, bool)
+    if checker.status_column:
+        statuses = _cells(store, checker.status_column)
+        barred |= np.fromiter(map(cache(checker.statuses.is_retired), statuses), bool)
+        unfit = ~np.fromiter(map(cache(checker.statuses.is_eligible), statuses), bool)
+    if oldest := checker.scans.oldest:
+        unfit[store.column("SELECT item FROM items WHERE written_in > ?", oldest[:1])] = True
+    unfit[store.fact("unreadable", [])] = True
+    return Pool(enemies, barred, category, values, family, unfit)
+
+
+def _cells(store: Store, name: str) -> list[str | None]:
+    """Items are numbered from 1 without a gap, so that place 0 is nobody's."""
+    cell, values = ("topic", []) if name == "topic" else (DETAIL, [name])
+    return [None, *map(text_of, store.column(f"SELECT {cell} FROM items ORDER BY item", values))]
 
 
 def _numbers(cells: Sequence[str | None]) -> NDArray[np.float64]:

@@ -7,29 +7,30 @@ from typing import Any
 
 import pyarrow as pa
 
+from ishspark.decisions.dates import now
 from ishspark.errors import InputError
 from ishspark.formats.source import PLACE
+from ishspark.forms.check import few
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.text.glossary import Glossary
 from ishspark.version import __version__
-from ishspark.workspace import decision_tables, findings, recording, segments
+from ishspark.workspace import (
+    decision_tables,
+    declared,
+    findings,
+    recording,
+    rejected_rows,
+    segments,
+)
 from ishspark.workspace.analysis import Analysis, describe_statistics
-from ishspark.workspace.changes import Changes, compare, compare_with_kept
+from ishspark.workspace.changes import Changes, compare, compare_with_kept, recorded
 from ishspark.workspace.drift import Drift
 from ishspark.workspace.search import Search
 from ishspark.workspace.settings import SyncSettings
-from ishspark.workspace.store import (
-    AMONG,
-    Store,
-    check_apart,
-    check_vacant,
-    is_workspace,
-    listed,
-    now,
-)
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.store import Store, check_apart, check_vacant, is_workspace
 
-IDS_SHOWN = 5
 _MEANINGS = {"renamed": "the same text under a new id", "updated": "other columns changed"}
 
 
@@ -63,26 +64,49 @@ def run(job: Job, source: Input, folder: Path, request: Request) -> None:
 def _preview(job: Job, export: pa.Table, folder: Path, request: Request) -> None:
     if is_workspace(folder):
         with Store.open(folder) as store, store.transaction(write=False):
-            changes = compare_with_kept(store, segments.kept_bank(store), export)
+            _, changes, _ = _compare(job, store, segments.kept_bank(store), export)
     else:
         changes = compare([], export)
     _write_changes(job, changes)
     if doubt := _doubt(changes, request):
         job.warn(doubt)
+    job.count(dry_run=True, repeats=None)
     job.say("This was a dry run: the workspace is as it was")
+
+
+def _compare(
+    job: Job, store: Store, before: pa.Table | None, export: pa.Table
+) -> tuple[pa.Table, Changes, list[int]]:
+    """The bank to keep, how it differs from the last, and the items whose rows were rejected."""
+    with job.timed("compare_export"):
+        changes = compare_with_kept(store, before, export)
+    if not job.result.rejected or not (
+        spared := rejected_rows.spared(changes, export, job.result.rejected)
+    ):
+        return export, changes, []
+    job.warn(
+        f"{len(spared):,} item(s) may be among the rows that could not be used, so they keep their "
+        f"last version ({few([each.row.id for each in spared])}). Until you mend those rows and "
+        "sync again, no form that holds one passes"
+    )
+    bank = rejected_rows.with_last_versions(export, segments.bank(store), spared)
+    return bank, compare_with_kept(store, before, bank), [each.number for each in spared]
 
 
 def _sync(job: Job, store: Store, export: pa.Table, request: Request) -> None:
     segments.prune(store)
-    with job.timed("compare_export"):
-        before = segments.kept_bank(store)
-        changes = compare_with_kept(store, before, export)
+    before = segments.kept_bank(store)
+    export, changes, unreadable = _compare(job, store, before, export)
     if doubt := _doubt(changes, request):
         raise InputError(f"{doubt}. Nothing was changed")
     search = Search.kept(store).changed(job, request.search, request.glossary).to_keep()
     job.result.settings |= search.settings.model_dump(mode="json")
     job.default_language(search.space.language)
-    _write_changes(job, changes)
+    repeated = None if changes.changes else store.last_run("sync")
+    job.count(dry_run=False, repeats=repeated and repeated.at)
+    if repeated:
+        job.say(f"Nothing has changed since the sync of {repeated.at[:10]}, which found:")
+    _write_changes(job, recorded(store, repeated.number) if repeated else changes)
 
     moved = store.fact("drift", 0) + changes.moving_statistics
     cause = _cause_to_refresh(store, search, moved, request)
@@ -106,7 +130,10 @@ def _sync(job: Job, store: Store, export: pa.Table, request: Request) -> None:
         names = analysis.save(store, drift.watched.plus(analysis.bank, found), with_space=not kept)
 
     with job.timed("commit"), store.transaction():
-        run = store.add_run("sync", changes.counts | {"items": len(export)})
+        # What is new, and the month's changes, go by the last run that is named `sync`.
+        name = "sync" if not repeated else "resync" if kept else "refresh"
+        run = store.add_run(name, changes.counts | {"items": len(export)})
+        store.set_fact("unreadable", unreadable)
         recording.record_items(store, run, changes.changes)
         recording.record_pairs(store, run, pairs, recording.numbers_of(store, searched).values())
         recording.end_pairs(store, drift.leaving)
@@ -117,6 +144,7 @@ def _sync(job: Job, store: Store, export: pa.Table, request: Request) -> None:
             store.set_fact("analyzed_by", __version__)
             search.save(store)
         segments.switch(store, names)
+    declared.record(job, store, analysis)
     _tell_findings(job, store)
     job.count(refreshed=not kept, compared=len(searched))
     if kept:
@@ -192,14 +220,9 @@ def _write_changes(job: Job, changes: Changes) -> None:
     job.say(f"Items: {changes.after:,}. Changes: {main}")
     for kind, count in counts.items():
         if count and changes.before:
-            ids = [each.row.id for each in changes.changes if each.kind == kind][:IDS_SHOWN]
+            ids = [each.row.id for each in changes.changes if each.kind == kind]
             meaning = f" ({count:,}: {_MEANINGS[kind]})" if kind in _MEANINGS else ""
-            job.say(f"  {kind}{meaning}: {', '.join(ids)}" + ", …" * (count > IDS_SHOWN))
-    if counts["retired"] and job.result.rejected:
-        job.warn(
-            f"{len(job.result.rejected):,} row(s) could not be used, so their items count as "
-            "retired. Mend them and sync again: the items come back with their history"
-        )
+            job.say(f"  {kind}{meaning}: {few(ids)}")
 
 
 def _tell_findings(job: Job, store: Store) -> None:

@@ -1,146 +1,103 @@
-"""Decisions from verdict files, and as such files again."""
+"""Importing verdict files into a workspace."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
-from ishspark.decisions.dates import read_dates
-from ishspark.enemies import verdict_files as pair_files
-from ishspark.errors import InputError, Problem
-from ishspark.formats.columns import Column, TableSpec, fold
-from ishspark.formats.sheets import Sheet
-from ishspark.formats.source import Source
-from ishspark.formats.tables import TableReader, open_table
+from ishspark.decisions import files, record
+from ishspark.decisions.dates import now
+from ishspark.decisions.files import Entry
 from ishspark.job.job import Job
-from ishspark.leaks.verdicts import LEAK, MEANINGS
 from ishspark.workspace import decisions, items, recording
 from ishspark.workspace.analysis import Analysis
-from ishspark.workspace.decisions import Verdict
-from ishspark.workspace.store import AMONG, Store, current_user, listed, now
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.states import SUBJECTS, Decision, decisions_on, restate, with_copies
+from ishspark.workspace.store import Store, current_user
 
-SPEC = TableSpec(
-    "verdicts",
-    [
-        *(Column(c.name, c.aliases, c.kind) for c in pair_files.VERDICT_SPEC.columns[:2]),
-        *pair_files.VERDICT_SPEC.columns[2:],
-        Column("evidence_id"),
-        Column("source"),
-        Column("who", ["reviewer", "decided by"]),
-        Column("when", ["decided at", "date"]),
-        Column("note", ["notes", "comment", "comments"]),
-    ],
-)
-"""A row is about a pair, or with an `evidence_id` about a leak or a lead."""
-WORDS = {
-    "pair": {"confirmed": "enemy", "dismissed": "not_enemy"},
-    "leak": {"confirmed": "leak", "dismissed": "not_leak"},
-}
-_ON_LEAKS: dict[str, Verdict] = {
-    word: "confirmed" if meaning == LEAK else "dismissed" for word, meaning in MEANINGS.items()
-}
-
-Row = dict[str, Any]
+Pair = tuple[int, int]
+Placed = list[tuple[int, Entry]]
+"""A finding, and a row about it that has its hashes in the order of the finding's items."""
 
 
-class _Entry(NamedTuple):
-    row: Row
-    verdict: Verdict
-    findings: list[int]
-    hashes: dict[int, str]
-    """By item, where the file says which text was judged."""
-
-
-def import_files(job: Job, store: Store, files: Sequence[str], who: str | None = None) -> None:
-    _import(job, store, open_table(files, SPEC, job.reader.options), who)
-
-
-def import_table(job: Job, store: Store, table: pa.Table, who: str | None = None) -> None:
-    reader = TableReader(SPEC, job.reader.options)
-    _import(job, store, reader.source(reader.load([Sheet.from_arrow(SPEC.name, table)]), []), who)
-
-
-def _import(job: Job, store: Store, source: Source, who: str | None) -> None:
-    counts = _record(job, store, job.reader.accept(source, SPEC.name).read(), who or current_user())
-    job.count(imported=counts["added"], known=counts["known"])
-    job.say(f"Imported: {counts['added']:,} verdict(s); {counts['known']:,} were known already")
-
-
-def _record(job: Job, store: Store, table: pa.Table, who: str) -> Counter[str]:
-    """Counts the rows that are `added`, and those that were `known`."""
-    rows = [row for row in table.to_pylist() if (row["verdict"] or "").strip()]
-    _respell_dates(job, rows)
-    on_leaks = [row for row in rows if row["evidence_id"]]
-    on_pairs = pa.Table.from_pylist([row for row in rows if not row["evidence_id"]], table.schema)
-    entries = _leak_entries(store, on_leaks) + _pair_entries(job, store, on_pairs)
-    _refuse_clashes(entries)
+def import_rows(
+    job: Job, store: Store, rows: pa.Table, who: str | None = None, settles: bool = False
+) -> None:
+    """`rows` are those of a verdict file. `who` stands for the rows that name nobody."""
+    entries = files.read_entries(rows, job.warn, who or current_user(), settles)
+    placed = _on_leaks(store, [each for each in entries if each.evidence_id])
+    placed += _on_pairs(job, store, [each for each in entries if not each.evidence_id])
+    files.refuse_clashes(placed)
+    met = {(entry.file, entry.row) for _, entry in placed}
     cause = "this verdict is on nothing that the workspace holds, and is not imported"
-    lost = [entry.row for entry in entries if not entry.findings]
-    job.reader.reject([Problem(row["_file"], row["_row"], cause) for row in lost])
-    counts, at = Counter[str](added=0, known=0), now()
+    job.reader.reject([each.problem(cause) for each in entries if (each.file, each.row) not in met])
     with store.transaction():
-        for entry in entries:
-            if added := [_add(store, entry, finding, who, at) for finding in entry.findings]:
-                counts["added" if any(added) else "known"] += 1
-        touched = {finding for entry in entries for finding in entry.findings}
-        decisions.restate(store, decisions.with_twins(store, touched))
-    return counts
-
-
-def _respell_dates(job: Job, rows: list[Row]) -> None:
-    """A date that cannot be read does not cost the decision: it moves to the note."""
-    dated = [row for row in rows if row["when"]]
-    dates = read_dates(row["when"] for row in dated)
-    if unread := [row for row in dated if not dates[row["when"]]]:
+        outcomes = {(each.file, each.row, _enter(store, number, each)) for number, each in placed}
+        touched = {number for number, _ in placed}
+        restate(store, with_copies(store, touched))
+        query = f"SELECT count(*) FROM findings WHERE finding {AMONG} AND state = 'disputed'"
+        disputes = store.value(query, [listed(touched)])
+    added = Counter(outcome for *_, outcome in outcomes)["added"]
+    job.count(imported=added, known=len(met) - added)
+    job.say(f"Imported: {added:,} verdict(s); {len(met) - added:,} were known already")
+    if stale := sorted(place for *place, outcome in outcomes if outcome == "stale"):
         job.warn(
-            f"{len(unread):,} date(s) are unclear, so they are kept in the note and today stands "
-            "for them (first: {_file}, row {_row}). Write them as 2026-01-31".format_map(unread[0])
+            "{:,} verdict(s) without a date were given before, and have since been corrected, "
+            "undone or overtaken by an edit (first: {}, row {}). They change nothing; to decide so "
+            "anew, put today's date in the column when".format(len(stale), *stale[0])
         )
-    for row in unread:
-        row["note"] = f"{row['note'] or ''} (dated {row['when']})".strip()
-    for row in dated:
-        row["when"] = dates[row["when"]]
-
-
-def _pair_entries(job: Job, store: Store, table: pa.Table) -> list[_Entry]:
-    named = []
-    for row, verdict in zip(table.to_pylist(), pair_files.read_verdicts(table), strict=True):
-        hashes = [(row[f"hash_{end}"] or "").strip().lower() for end in "ab"]
-        a = _item_named(store, verdict.ids[0], hashes[0], None)
-        b = _item_named(store, verdict.ids[1], hashes[1], a)
-        named.append((row, verdict.enemy, a, b, hashes))
-    query = "SELECT finding FROM findings WHERE a = ?1 AND b = ?2 OR a = ?2 AND b = ?1"
-    pairs = {(min(a, b), max(a, b)) for _, _, a, b, _ in named if a and b}
-    if missing := sorted(pair for pair in pairs if not store.value(query, pair)):
-        _add_pairs(job, store, missing)
-    return [
-        _Entry(
-            row,
-            "confirmed" if enemy else "dismissed",
-            store.column(query, [a, b]),
-            {item: hash for item, hash in zip((a, b), hashes, strict=True) if item and hash},
+    if disputes:
+        job.warn(
+            f"people differ on {disputes:,} of these finding(s), which count as faults until a "
+            "lead settles them: in the app, or with ishspark decisions --verdicts FILE --settle"
         )
-        for row, enemy, a, b, hashes in named
-    ]
 
 
-def _add_pairs(job: Job, store: Store, pairs: list[tuple[int, int]]) -> None:
+def pair_findings(store: Store, pairs: Iterable[Pair]) -> dict[Pair, int]:
+    """Under the items in the order that the finding has them."""
+    query = "SELECT a, b, finding FROM findings WHERE a = ?1 AND b = ?2 OR a = ?2 AND b = ?1"
+    return {(a, b): number for pair in pairs for a, b, number in store.execute(query, pair)}
+
+
+def missing_pairs(store: Store, pairs: Iterable[Pair]) -> list[Pair]:
+    wanted = {(min(pair), max(pair)) for pair in pairs}
+    return sorted(wanted - {(min(pair), max(pair)) for pair in pair_findings(store, wanted)})
+
+
+def add_pairs(store: Store, analysis: Analysis, pairs: Sequence[Pair]) -> None:
     """People may know of enemies that no search found. A retired item gets no score."""
-    with store.sole_job():
-        held = items.get(store, {item for pair in pairs for item in pair})
-        numbers = {each.id: each.number for each in held.values() if not each.retired}
-        unscored = [(a, b) for a, b in pairs if held[a].retired or held[b].retired]
-        ids = [(held[a].id, held[b].id) for a, b in sorted(set(pairs) - set(unscored))]
-        scored = Analysis.current(job, store).score(ids)
-        plain = {"score": 0.0, "kind": "overlap", "reason": "Named in a verdict"}
-        rows = [plain | {"id_a": str(a), "id_b": str(b)} for a, b in unscored]
-        by_number = pa.Table.from_pylist(rows, scored.schema), {str(each): each for each in held}
-        with store.transaction():
-            run = store.add_run("decisions")
-            for table, named in ((scored, numbers), by_number):
-                recording.record_unlisted(store, run, table, named, found=False)
+    held = items.get(store, {item for pair in pairs for item in pair})
+    numbers = {each.id: each.number for each in held.values() if not each.retired}
+    unscored = [(a, b) for a, b in pairs if held[a].retired or held[b].retired]
+    scored = analysis.score([(held[a].id, held[b].id) for a, b in sorted({*pairs} - {*unscored})])
+    plain = {"score": 0.0, "kind": "overlap", "reason": "Named in a verdict"}
+    rows = [plain | {"id_a": str(a), "id_b": str(b)} for a, b in unscored]
+    by_number = pa.Table.from_pylist(rows, scored.schema), {str(each): each for each in held}
+    with store.transaction():
+        run = store.add_run("decisions")
+        for table, named in ((scored, numbers), by_number):
+            recording.record_unlisted(store, run, table, named, found=False)
+
+
+def _on_pairs(job: Job, store: Store, entries: list[Entry]) -> Placed:
+    named = []
+    for entry in entries:
+        (id_a, id_b), (hash_a, hash_b) = entry.ids, entry.decision.judged
+        a = _item_named(store, id_a, hash_a, None)
+        if a and (b := _item_named(store, id_b, hash_b, a)):
+            named.append(((a, b), entry))
+    if missing := missing_pairs(store, dict(named)):
+        with store.sole_job():
+            add_pairs(store, Analysis.current(job, store), missing)
+    known = pair_findings(store, dict(named))
+    return [
+        (known[a, b], entry)
+        if (a, b) in known
+        else (known[b, a], files.with_decision(entry, judged=entry.decision.judged[::-1]))
+        for (a, b), entry in named
+    ]
 
 
 def _item_named(store: Store, id: str, hash: str, other: int | None) -> int | None:
@@ -155,56 +112,41 @@ def _item_named(store: Store, id: str, hash: str, other: int | None) -> int | No
     return None if found == other else found
 
 
-def _leak_entries(store: Store, rows: list[Row]) -> list[_Entry]:
-    known: dict[str, list[tuple[int, int, str]]] = {}
-    query = "SELECT finding, a, source, evidence FROM findings WHERE source IS NOT NULL"
-    for finding, item, source, evidence in store.execute(query) if rows else ():
-        known.setdefault(json.loads(evidence).get("evidence_id"), []).append(
-            (finding, item, source)
-        )
-    entries, problems = [], []
-    for row in rows:
-        spelled = row["verdict"].strip()
-        if fold(spelled) not in _ON_LEAKS or spelled.startswith("-") or "?" in spelled:
-            cause = "verdict must be leak or not_leak, or empty while undecided"
-            problems.append(Problem(row["_file"], row["_row"], cause))
-            continue
-        named = known.get(row["evidence_id"].strip(), [])
-        named = [each for each in named if each[2] == row["source"]] or named
-        hashes = {item: row["hash_a"] for _, item, _ in named if row["hash_a"]}
-        entries.append(_Entry(row, _ON_LEAKS[fold(spelled)], [each[0] for each in named], hashes))
-    if problems:
-        raise InputError.from_problems(problems)
-    return entries
-
-
-def _refuse_clashes(entries: list[_Entry]) -> None:
-    first: dict[tuple[Any, ...], _Entry] = {}
-    problems = []
+def _on_leaks(store: Store, entries: list[Entry]) -> Placed:
+    """In the file that a row names, else in one of that name, else wherever its words stand."""
+    known = defaultdict(list)
+    query = "SELECT finding, source, evidence FROM findings WHERE source IS NOT NULL"
+    for number, source, stored in store.execute(query) if entries else ():
+        for place in {source, files.file_name(source), ""}:
+            known[json.loads(stored).get("evidence_id"), place].append(number)
+    placed = []
     for entry in entries:
-        for finding in entry.findings:
-            earlier = first.setdefault((finding, *sorted(entry.hashes.items())), entry)
-            if earlier.verdict != entry.verdict:
-                cause = "{_file}, row {_row} has the opposite verdict; keep one of the two"
-                problems.append(
-                    Problem(entry.row["_file"], entry.row["_row"], cause.format_map(earlier.row))
-                )
-    if problems:
-        raise InputError.from_problems(problems)
+        places = (entry.source, files.file_name(entry.source), "")
+        found = next(filter(None, (known[entry.evidence_id, place] for place in places)), [])
+        placed += [(number, entry) for number in found]
+    return placed
 
 
-def _add(store: Store, entry: _Entry, finding: int, who: str, at: str) -> bool:
-    """An old file that is given again must not overrule what people have decided since."""
-    query = f"SELECT item, hash FROM items WHERE item {AMONG}"
-    a, b = store.execute("SELECT a, b FROM findings WHERE finding = ?", [finding]).fetchone()
-    current = dict(store.execute(query, [listed([a, b])]).fetchall()) | entry.hashes
-    hashes, row = (current[a], current.get(b)), entry.row
-    who, note = (row["who"] or who).strip(), row["note"] or ""
-    own = [each for each in decisions.on(store, [finding]) if each.who == who]
-    dated = [each for each in own if each.at == row["when"]]
-    for earlier in dated or [each for each in own if each.final][-1:]:
-        same_text = (earlier.hash_a, earlier.hash_b) == hashes or not entry.hashes
-        if earlier.verdict == entry.verdict and same_text and note in ("", earlier.note):
-            return False
-    decisions.add(store, finding, entry.verdict, hashes, True, who, note, row["when"] or at)
-    return True
+def _enter(store: Store, number: int, entry: Entry) -> str:
+    """Gives `added`, `known`, or `stale` for an undated repeat of what no longer stands."""
+    new, made = entry.decision, decisions_on(store, [number])[number]
+    if same := record.entered_before(new, made):
+        if new.note and not _had_note(store, same, new.note):
+            decisions.add_note(store, number, same, new.who, new.note)
+        stands = not same.lapsed and same in record.latest_of(new.who, made)
+        return "known" if stands or new.at else "stale"
+    query = f"SELECT first.hash, second.hash FROM {SUBJECTS} WHERE finding = ?"
+    current = store.execute(query, [number]).fetchone()
+    judged = tuple(given or own for given, own in zip(new.judged, current, strict=False))
+    at = new.at or record.dated_last(new.who, made, now())
+    decisions.add(store, number, replace(new, judged=judged, at=at))
+    return "added"
+
+
+def _had_note(store: Store, decision: Decision, text: str) -> bool:
+    """An old file that is given again must not bring back an old note."""
+    query = """
+        SELECT note FROM decisions WHERE decision = ?2
+        UNION SELECT text FROM notes WHERE finding = ?1 AND decision = ?2
+    """
+    return text in store.column(query, [decision.finding, decision.number])

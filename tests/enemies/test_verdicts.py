@@ -6,10 +6,10 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import ishspark
+from ishspark.decisions.files import Entry
+from ishspark.decisions.record import Decision
 from ishspark.enemies.findings import find
-from ishspark.enemies.hashes import read_hash
 from ishspark.enemies.settings import EnemySettings
-from ishspark.enemies.verdicts import Verdict
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.text.analyzer import Analyzer
@@ -18,16 +18,21 @@ from tests.support.enemies import catalog, example_bank, findings, id_pairs, ite
 CLONES, UNLIKE = ("MAT-01", "MAT-03"), ("BIO-05", "GEO-03")
 
 
-def verdict(ids, enemy, row=2):
+def by_id(ids, enemy, row=2, **made):
+    decision = Decision("confirmed" if enemy else "dismissed", **{"judged": ("", "")} | made)
+    return Entry(decision, ids, file="v.csv", row=row)
+
+
+def verdict(ids, enemy, row=2, **made):
     """As made on the example bank, with its hashes."""
     pair = ishspark.find_enemies(example_bank(), min_score=0).set_index(["id_a", "id_b"]).loc[ids]
-    return Verdict(ids, (read_hash(pair.hash_a), read_hash(pair.hash_b)), enemy, "v.csv", row)
+    return by_id(ids, enemy, row, judged=(pair.hash_a, pair.hash_b), **made)
 
 
 def outcome(bank, *verdicts):
     items = catalog(bank)
     found = findings(items, verdicts)
-    statuses = [each.status for each in found.decisions.verdicts]
+    statuses = [status for _, status in found.decisions.entries]
     return id_pairs(items, found.listed), id_pairs(items, found.exclusions), statuses
 
 
@@ -63,8 +68,8 @@ def test_changed_text_is_asked_again_whatever_its_score():
 
 
 def test_without_hashes_ids_decide_and_unknown_ones_are_kept():
-    by_id = [Verdict(ids, (None, None), False, "v.csv", 2) for ids in (CLONES[::-1], ("A", "B"))]
-    listed, _, statuses = outcome(example_bank(), *by_id)
+    given = [by_id(ids, False) for ids in (CLONES[::-1], ("A", "B"))]
+    listed, _, statuses = outcome(example_bank(), *given)
     assert CLONES not in listed
     assert statuses == ["applied", "unknown"]
 
@@ -77,8 +82,21 @@ def test_a_copy_shares_a_verdict_unless_it_has_its_own():
 
 
 def test_opposite_verdicts_are_refused():
-    with pytest.raises(InputError, match=r"v.csv, row 9: .* opposite verdict in v.csv, row 2"):
+    with pytest.raises(InputError, match=r"v.csv, row 9: v.csv, row 2 has the opposite verdict"):
         outcome(example_bank(), verdict(CLONES, True), verdict(CLONES, False, row=9))
+
+
+def test_people_who_differ_keep_a_pair_listed_and_exported_until_a_lead_settles_it():
+    differing = [verdict(UNLIKE, True, who="A"), verdict(UNLIKE, False, who="B")]
+    listed, exported, statuses = outcome(example_bank(), *differing)
+    assert UNLIKE in listed and UNLIKE in exported and statuses == ["disputed"] * 2
+    settled = outcome(example_bank(), verdict(UNLIKE, False, who="Lead", settles=True), *differing)
+    assert UNLIKE not in settled[1] and settled[2] == ["applied", "overruled", "applied"]
+
+
+def test_a_persons_later_date_counts_in_whatever_order_the_files_come():
+    older, newer = (verdict(CLONES, year == 2025, at=f"{year}-01-15") for year in (2025, 2026))
+    assert CLONES not in outcome(example_bank(), newer, older)[1]
 
 
 def test_a_refit_learns_what_this_bank_calls_an_enemy():
@@ -93,7 +111,7 @@ def test_a_refit_learns_what_this_bank_calls_an_enemy():
     before = findings(items, min_score=0.1).listed
     clone = (before["kind"] == 3).tolist()
     verdicts = [
-        Verdict(ids, (None, None), not is_clone, "v.csv", 2)
+        by_id(ids, not is_clone)
         for ids, is_clone in zip(id_pairs(items, before)[::2], clone[::2], strict=True)
     ]
     found = findings(items, verdicts)
@@ -110,7 +128,7 @@ def test_200_public_labels_do_not_harm_the_ranking_of_the_rest(data):
     sides = [pd.DataFrame({"id": pairs[f"id_{s}"], "stem": pairs[s]}) for s in "ab"]
     items = catalog(sides[0].drop_duplicates("id"), sides[1])
     ids, labels = list(zip(pairs.id_a, pairs.id_b, strict=True)), pairs.label.tolist()
-    verdicts = [Verdict(ids[n], (None, None), bool(labels[n]), "v.csv", n) for n in range(200)]
+    verdicts = [by_id(ids[n], labels[n], n) for n in range(200)]
 
     def precision(verdicts):
         rows = pd.Index(items.ids.to_pylist()).get_indexer

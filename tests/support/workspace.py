@@ -1,9 +1,14 @@
 """Workspaces that are filled by hand, with no search."""
 
+from pathlib import Path
+
 import pyarrow as pa
 
 from ishspark.formats.items import items_from_table
 from ishspark.workspace import changes, leak_records, recording, rows
+
+CASES = Path(__file__).parents[1] / "workspace" / "cases"
+"""Model-written."""
 
 
 def bank_of(stems, **columns):

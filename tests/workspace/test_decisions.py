@@ -3,6 +3,7 @@ import sqlite3
 import pytest
 
 from ishspark.workspace import decisions, findings
+from ishspark.workspace.states import decisions_on
 from tests.support.workspace import bank_of, put_bank, put_leaks
 
 STEMS = {"a": "Which river flows through Cairo?", "b": "Cairo lies on which river?", "c": "2 + 2?"}
@@ -22,23 +23,44 @@ def standing(store, number):
 
 def test_a_later_decision_and_an_undo_leave_the_earlier_on_record(store, pair):
     decisions.decide(store, [pair], "confirmed", "first", "same fact")
-    later = decisions.decide(store, [pair], "dismissed", "first")
+    decisions.decide(store, [pair], "dismissed", "first")
     assert standing(store, pair) == ("dismissed", True)
-    decisions.undo(store, later, "first")
+    decisions.take_back(store, pair, "first")
     assert standing(store, pair) == ("confirmed", True)
-    kept = [(each.verdict, each.note, each.undone_by) for each in decisions.on(store, [pair])]
+    kept = [(each.verdict, each.note, each.undone_by) for each in decisions_on(store, [pair])[pair]]
     assert kept == [("confirmed", "same fact", None), ("dismissed", "", "first")]
     for change in ("UPDATE decisions SET note = ''", "DELETE FROM decisions"):
         with pytest.raises(sqlite3.IntegrityError, match="never"):
             store.execute(change)
 
 
-def test_people_who_differ_make_a_dispute_until_a_final_decision(store, pair):
+def test_people_who_differ_make_a_dispute_until_a_lead_settles_it(store, pair):
     decisions.decide(store, [pair], "confirmed", "first")
     decisions.decide(store, [pair], "dismissed", "second")
     assert standing(store, pair) == ("disputed", True)
-    decisions.decide(store, [pair], "dismissed", "lead", final=True)
+    decisions.decide(store, [pair], "dismissed", "lead", settles=True)
+    decisions.annotate(store, [pair], "first", "I still think so")
+    decisions.decide(store, [pair], "confirmed", "third")
     assert standing(store, pair) == ("dismissed", True)
+    assert [each.note for each in decisions_on(store, [pair])[pair]] == [
+        "I still think so",
+        *[""] * 3,
+    ]
+
+
+def test_undo_works_after_a_double_click_and_a_note(store, pair):
+    for note in ("", "", "one fact"):
+        decisions.decide(store, [pair], "confirmed", "first", note)
+    assert [each.note for each in decisions_on(store, [pair])[pair]] == ["one fact"]
+    assert decisions.take_back(store, pair, "second") == []
+    assert decisions.take_back(store, pair, "first") == [pair]
+    assert standing(store, pair) == ("open", True)
+
+
+def test_a_note_without_a_decision_is_kept_and_decides_nothing(store, pair):
+    decisions.annotate(store, [pair], "first", "ask the author")
+    assert [each.text for each in decisions.notes(store, [pair])[pair]] == ["ask the author"]
+    assert standing(store, pair) == ("open", True)
 
 
 @pytest.mark.parametrize(("verdict", "live"), [("confirmed", True), ("dismissed", False)])
@@ -46,7 +68,7 @@ def test_an_edit_lapses_a_decision_and_the_old_text_revives_it(store, pair, verd
     decisions.decide(store, [pair], verdict, "first")
     put_bank(store, bank_of(EDITED))
     assert standing(store, pair) == ("lapsed", live)
-    assert [each.lapsed for each in decisions.on(store, [pair])] == [True]
+    assert [each.lapsed for each in decisions_on(store, [pair])[pair]] == [True]
     put_bank(store, bank_of(STEMS), [PAIR])
     assert standing(store, pair) == (verdict, True)
 
@@ -56,7 +78,7 @@ def test_nobody_decides_on_a_text_that_they_did_not_see(store, pair):
     put_bank(store, bank_of(EDITED), [PAIR])
     with pytest.raises(decisions.TextChanged):
         decisions.decide(store, [pair], "dismissed", "first", as_of=shown)
-    assert decisions.on(store, [pair]) == []
+    assert decisions_on(store, [pair])[pair] == []
 
 
 def test_a_decision_outlasts_a_new_id_and_a_retirement(store, pair):
@@ -69,14 +91,15 @@ def test_a_decision_outlasts_a_new_id_and_a_retirement(store, pair):
 
 
 def test_exact_copies_share_a_verdict_unless_they_have_their_own(store, pair):
-    made = decisions.decide(store, [pair], "dismissed", "first")
+    decisions.decide(store, [pair], "dismissed", "first")
     pairs = [("b", "d", 0.8, "reworded"), ("a", "d", 1.0, "duplicate")]
     twin, copy = put_bank(store, bank_of(STEMS | {"d": STEMS["a"]}), pairs)[1]
     assert [standing(store, each)[0] for each in (twin, copy)] == ["dismissed", "open"]
     assert findings.group(store, findings.get(store, [pair])[0]) == [pair, twin]
-    decisions.undo(store, made, "first")
+    decisions.take_back(store, pair, "first")
     assert standing(store, twin)[0] == "open"
-    decisions.decide(store, [twin], "confirmed", "first")
+    decisions.decide(store, [twin], "confirmed", "first", alone=True)
+    assert standing(store, pair)[0] == "open"
     decisions.decide(store, [pair], "dismissed", "first")
     assert [standing(store, each)[0] for each in (pair, twin)] == ["dismissed", "confirmed"]
 
@@ -89,3 +112,16 @@ def test_a_leak_keeps_its_decision_when_its_file_grows_but_an_exposed_key_is_new
     put_leaks(store, grown | {"start": 40}, grown | {"start": 90, "key_exposed": True})
     found = findings.page(store, findings.Filter("leak", findings.STATES))
     assert [(each.state, each.new) for each in found] == [("dismissed", False), ("open", True)]
+
+
+def test_a_dismissal_holds_for_a_grown_export_in_another_folder_only(store, pair):
+    put_leaks(store, {"id": "a", "source": "may/chat.txt"})
+    [leak] = findings.page(store, findings.Filter("leak"))
+    decisions.decide(store, [leak.number], "dismissed", "first")
+    grown = {"id": "a", "source": "june/chat.txt", "source_hash": "f2", "start": 40}
+    put_leaks(store, grown, {"id": "a", "source": "june/dump.txt", "source_hash": "f3"})
+    assert [each.source for each in findings.page(store, findings.Filter("leak"))] == [
+        "june/dump.txt"
+    ]
+    decisions.take_back(store, leak.number, "first")
+    assert len(findings.page(store, findings.Filter("leak"))) == 3

@@ -76,5 +76,23 @@ def test_a_second_search_ends_a_leak_only_if_its_text_is_new(store):
     put_bank(store, bank_of({"A": "One stem", "B": "Another stem, edited", "C": "A third"}))
     with store.transaction():
         leak_records.record_leaks(store, store.add_run("leaks"), {}, {"f1": 2})
-    assert leak_records.leaked_ids(store) == {"A", "C"}
+    assert [each.id for each in items.get(store, forms.leaked(store)).values()] == ["A", "C"]
     assert forms.clones(store, items.number_of(store, "C")) == []
+
+
+def test_a_source_that_cannot_be_read_clears_no_form_until_it_is_passed_over(cli, workspace, item):
+    Path("found").mkdir()
+    post("found/forum.txt", item["BIO-03"])
+    Path("found/talk.mp3").write_bytes(b"ID3\x03\x00\x00" + bytes(200))
+    Path("found/notes.pdf").write_bytes(b"%PDF-1.4 cut short")
+    Path("form.csv").write_text("form,id\nA,GEO-04\n")
+    for _ in range(2):
+        outcome = cli("leaks", "ws", "--sources", "found", "--overwrite")
+        assert outcome.status == 3 and "1 source(s) were not read in full" in outcome.stderr
+        assert pd.read_parquet("ishspark-leaks/leaks.parquet").new.tolist() == [True]
+    outcome = cli("forms", "ws", "--forms", "form.csv")
+    assert outcome.status == 3 and "not checked (A): 1 source(s) could not" in outcome.stderr
+    assert cli("leaks", "ws", "--pass-over", "*.pdf", "--overwrite").status == 0
+    assert cli("leaks", "ws", "--sources", "found", "--pass-over", "x", "--overwrite").status == 0
+    assert workspace.forms().passes
+    assert cli("leaks", "ws", "--pass-over", "none", "--overwrite").status == 3

@@ -140,9 +140,34 @@ def test_a_dry_run_and_a_wrong_file_change_nothing(cli, workspace, bank):
     assert sync(cli, bank[:9], "--allow-retirements")["retired"] == 53
 
 
-def test_a_row_that_cannot_be_used_is_not_retired_in_silence(cli, workspace, bank):
-    outcome = cli("sync", saved(edited(bank, "BIO-02", "")), "--workspace", "ws")
-    assert "count as retired" in outcome.stderr
+@pytest.mark.parametrize("slip", [{"key": "Z"}, {"stem": None}, {"id": None, "stem": None}])
+def test_an_item_whose_row_cannot_be_used_keeps_its_last_version(cli, workspace, bank, slip):
+    broken = bank.copy()
+    broken.loc[broken.id == "GEO-04", list(slip)] = list(slip.values())
+    outcome = cli("sync", saved(broken), "--workspace", "ws")
+    assert "keep their last version (GEO-04)" in outcome.stderr
+    assert workspace.history("GEO-04").event.tolist() == ["added"] and len(workspace.items()) == 62
+    form = pd.DataFrame({"form": ["A", "B"], "id": ["GEO-04", "GEO-03"]})
+    Path("forms.csv").write_text(form.to_csv(index=False))
+    assert "not checked (A)" in cli("forms", "ws", "--forms", "forms.csv").stderr
+    workspace.sync(bank)
+    assert workspace.forms().passes
+
+
+def test_a_rejected_row_does_not_keep_another_item_from_being_retired(cli, workspace, bank):
+    broken = bank[bank.id != "GEO-03"].assign(key=bank.key.mask(bank.id == "GEO-04", "Z"))
+    assert "retired: GEO-03\n" in cli("sync", saved(broken), "--workspace", "ws").stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["--refresh"]])
+def test_the_same_sync_again_keeps_the_months_changes_and_marks(cli, workspace, examples, flags):
+    month = ["sync", examples / "bank_next_month.csv", "--workspace", "ws"]
+    cli(*month)
+    changes, new = Path("ishspark-sync/changes.csv").read_bytes(), workspace.enemies().query("new")
+    assert "Nothing has changed since" in cli(*month, *flags).stdout
+    assert Path("ishspark-sync/changes.csv").read_bytes() == changes
+    assert len(new) and pairs_of(workspace.enemies().query("new")) == pairs_of(new)
+    assert "9 items of 67 changed" in Path("ishspark-sync/report.html").read_text()
 
 
 def test_other_jobs_take_the_items_and_a_folder_of_items_skips_a_workspace(cli, workspace, bank):
@@ -162,7 +187,7 @@ def test_damaged_segments_are_made_again_from_the_database(cli, workspace, bank,
     next(Path("ws").rglob(lost)).write_bytes(b"PK\3\4 and no more")
     assert pairs_of(workspace.enemies()) == before
     counts = sync(cli, bank)
-    assert counts["refreshed"] and counts["added"] == counts["updated"] == counts["new_pairs"] == 0
+    assert counts["refreshed"] and counts["repeats"] and counts["pairs"] == counts["new_pairs"]
 
 
 def test_a_workspace_is_private_and_shares_no_folder(cli, workspace, bank):

@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 import ishspark
-from ishspark.decisions.dates import read_dates
-from tests.support.workspace import edited, pairs_of
+from ishspark.workspace import decisions
+from ishspark.workspace.store import Store
+from tests.support.workspace import CASES, edited, pairs_of
 
 
 def read(file):
@@ -73,21 +74,54 @@ def test_a_file_with_opposite_verdicts_imports_nothing(cli, workspace):
     assert workspace.decisions().empty
 
 
-@pytest.mark.parametrize(
-    ("typed", "days"),
-    [
-        (["01/02/2026", "14.3.26"], ["2026-02-01", "2026-03-14"]),
-        (["01/02/2026", "3/14/2026 5:00 PM"], ["2026-01-02", "2026-03-14"]),
-        (["01/02/2026", "March 2026", "46095", "soon"], [None] * 4),
-        (["2026-01-02T23:30:00-05:00", "2 Jan 2026"], ["2026-01-03", "2026-01-02"]),
-    ],
-)
-def test_a_date_is_never_guessed(typed, days):
-    read = read_dates(typed)
-    assert [read[each] and read[each][:10] for each in typed] == days
-
-
 def test_an_unclear_date_moves_to_the_note(workspace):
     with pytest.warns(UserWarning, match="1 date.* unclear"):
         workspace.decide(workspace.enemies().head(1).assign(verdict="enemy", when="01/02/2026"))
     assert workspace.decisions().note.tolist() == ["(dated 01/02/2026)"]
+
+
+@pytest.mark.parametrize(
+    ("files", "state", "warning"),
+    [
+        (["first", "correction", "first"], "confirmed", "They change nothing"),
+        (["newer", "older"], "disputed", "people differ on 1"),
+    ],
+)
+def test_an_old_file_overrules_nothing(cli, workspace, files, state, warning):
+    for name in files:
+        outcome = cli("decisions", "ws", "--verdicts", CASES / f"{name}.csv")
+    assert warning in outcome.stderr and len(workspace.decisions()) == 2
+    assert cli("forms", "ws", "--forms", CASES / "form.csv", "--out", "forms").status == 3
+    assert read("forms/form_conflicts.csv").decision.tolist() == [state]
+    bank = ["ws", "--out", "a"], [CASES.parents[2] / "ishspark/examples/bank.csv", "--out", "b"]
+    for given in bank:
+        flags = ["--verdicts", "ishspark-decisions/verdicts.csv", "--forms", CASES / "form.csv"]
+        assert cli("enemies", *given, *flags).status == 3
+
+
+def test_a_lead_settles_by_file_and_a_later_verdict_does_not_reopen_it(cli, workspace):
+    cli("decisions", "ws", "--verdicts", CASES / "newer.csv", "--verdicts", CASES / "older.csv")
+    cli("decisions", "ws", "--verdicts", CASES / "first.csv", "--who", "Lead", "--settle")
+    workspace.decide(CASES / "correction.csv", "Latecomer")
+    statuses = dict(workspace.decisions()[["who", "status"]].values)
+    assert statuses == dict.fromkeys(["Reviewer 2", "Lead"], "applied") | dict.fromkeys(
+        ["Reviewer 1", "Latecomer"], "overruled"
+    )
+    assert workspace.forms(CASES / "form.csv").passes
+
+
+def test_an_export_that_comes_back_with_more_verdicts_leaves_the_panels_work_alone(cli, workspace):
+    with Store.open("ws") as store:
+        decisions.decide(store, [1, 2], "confirmed", "Reviewer", "one fact")
+        cli("decisions", "ws", "--out", "export")
+        decisions.decide(store, [1], "dismissed", "Reviewer")
+        decisions.decide(store, [2], "dismissed", "Second")
+    before = workspace.decisions()
+    more = workspace.enemies().query("decision.isna()").head(3).assign(verdict="enemy")
+    with pytest.warns(UserWarning, match="people differ on 1"):
+        workspace.decide(pd.concat([read("export/verdicts.csv"), more]), "Importer")
+    after = workspace.decisions()
+    assert (
+        after[: len(before)].equals(before)
+        and after.who[len(before) :].tolist() == ["Importer"] * 3
+    )

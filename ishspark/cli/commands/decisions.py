@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ishspark.cli.common import job_command, option
-from ishspark.cli.workspaces import WorkspaceFolder, open_store
+from ishspark.cli.workspaces import WorkspaceFolder, open_store, read_verdicts
 
 if TYPE_CHECKING:
     from ishspark.job.job import Job
@@ -18,6 +18,9 @@ def decisions(
     who: Annotated[
         str | None, option("--who", "NAME", "Who decided, where a row does not say. Default: you.")
     ] = None,
+    settle: Annotated[
+        bool, option("--settle", None, "As the lead: these verdicts overrule everybody else's.")
+    ] = False,
 ) -> None:
     """Import verdict files into a workspace, and export all its decisions.
 
@@ -26,6 +29,6 @@ def decisions(
     from ishspark.workspace import decision_tables, verdict_files
 
     with open_store(job, workspace) as store:
-        if verdicts:
-            verdict_files.import_files(job, store, verdicts, who)
+        if (rows := read_verdicts(job, verdicts)) is not None:
+            verdict_files.import_rows(job, store, rows, who, settle)
         decision_tables.write(job, store)

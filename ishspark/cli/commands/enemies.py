@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from ishspark.cli.common import (
     Against,
@@ -9,7 +9,7 @@ from ishspark.cli.common import (
     job_command,
     option,
 )
-from ishspark.cli.workspaces import list_enemies, sole_workspace
+from ishspark.cli.workspaces import list_enemies, read_verdicts, sole_workspace, with_known_faults
 from ishspark.enemies.settings import EnemySettings
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def enemies(
     ] = None,
     forms: Annotated[
         list[str] | None,
-        option("--forms", "FILE", "Forms to check: form, id. Exits 3 if one holds enemies."),
+        option("--forms", "FILE", "Forms to check: form, id. Exits 3 unless all pass."),
     ] = None,
     encoder: EncoderName = None,
     glossary: GlossaryFile = None,
@@ -53,29 +53,26 @@ def enemies(
 
     Example: `ishspark enemies bank.xlsx --verdicts verdicts.csv --out enemies`
     """
-    from ishspark.enemies.forms import FORM_SPEC
+    from ishspark.decisions.files import read_entries
+    from ishspark.enemies.forms import FormRequest
     from ishspark.enemies.pipeline import run
-    from ishspark.enemies.verdict_files import VERDICT_SPEC, read_verdicts
-    from ishspark.formats.tables import TableSpec, open_table
+    from ishspark.forms.files import open_forms
     from ishspark.similarity import spaces
-
-    def read(files: list[str], spec: TableSpec) -> Any:
-        return job.reader.accept(open_table(files, spec, job.reader.options), spec.name).read()
 
     flags = {"within": within, "min_score": min_score, "top_k": top_k, "nearest": nearest}
     flags |= {"encoder": encoder, "max_candidates": max_candidates}
     saved_space = spaces.load(job, space)
+    rows = read_verdicts(job, verdicts)
+    request = FormRequest(open_forms(job, forms)) if forms else None
     if folder := sole_workspace(bank):
-        if forms:
-            job.note("`ishspark forms` also finds leaked and retired items, and repairs the forms")
         afresh = bool(against or forms or space)
-        if not (search := list_enemies(job, folder, flags, glossary, verdicts, afresh)):
+        if not (search := list_enemies(job, folder, flags, glossary, rows, afresh)):
             return
         settings, terms, decided = search
+        request = request and with_known_faults(job, folder, request)
     else:
         settings, terms = job.settings(EnemySettings, **flags), job.reader.glossary(glossary)
-        decided = read_verdicts(read(verdicts, VERDICT_SPEC)) if verdicts else None
-    form_rows = read(forms, FORM_SPEC) if forms else None
+        decided = None if rows is None else read_entries(rows, job.warn)
     sides = {"bank": bank, "against": against}
     sources = [job.reader.open_items(side, role) for role, side in sides.items() if side]
-    run(job, sources, settings, saved_space, decided, form_rows, terms)
+    run(job, sources, settings, saved_space, decided, request, terms)

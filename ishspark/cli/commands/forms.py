@@ -14,7 +14,7 @@ def forms(
     workspace: WorkspaceFolder,
     forms: Annotated[
         list[str] | None,
-        option("--forms", "FILE", "Forms to check: form, id. Default: those checked last."),
+        option("--forms", "FILE", "Forms to check: form, id. Default: all that are kept."),
     ] = None,
     match: Annotated[
         list[str] | None,
@@ -27,16 +27,34 @@ def forms(
     substitutes: Annotated[
         int | None, option("--substitutes", "N", "How many to rank for each item. Default: 3.")
     ] = None,
+    eligible: Annotated[
+        list[str] | None,
+        option("--eligible", "STATUS", "A status that a substitute may have. It is remembered."),
+    ] = None,
+    closest: Annotated[
+        int | None, option("--closest", "N", "Each form's closest pairs to read. Default: 50.")
+    ] = None,
+    withdraw: Annotated[
+        list[str] | None, option("--withdraw", "FORM", "A form that is no longer to be kept.")
+    ] = None,
+    sign_off: Annotated[
+        list[str] | None,
+        option("--sign-off", "FORM", "As the lead: sign off a form whose closest pairs are read."),
+    ] = None,
+    who: Annotated[str | None, option("--who", "NAME", "Who signs. Default: you.")] = None,
 ) -> None:
     """Check forms for enemies and for leaked or retired items, and repair them.
 
-    Exits 3 if a form fails. `--match` and `--nearest` may be repeated.
+    Exits 3 unless every form passes. The flags that name a column, a status or a form may be
+    repeated.
 
     Example: `ishspark forms biology --forms forms.csv --match topic --nearest difficulty`
     """
-    from ishspark.workspace.form_check import run
-    from ishspark.workspace.form_files import read_form_files
+    from ishspark.forms.files import open_forms
+    from ishspark.workspace.form_check import Request, run
 
-    settings = job.settings(FormSettings, match=match, nearest=nearest, substitutes=substitutes)
+    flags = {"match": match, "nearest": nearest, "eligible": eligible}
+    settings = job.settings(FormSettings, substitutes=substitutes, closest=closest, **flags)
     with open_store(job, workspace) as store:
-        run(job, store, read_form_files(job, forms) if forms else None, settings)
+        file = open_forms(job, forms) if forms else None
+        run(job, store, Request(file, settings, withdraw or (), sign_off or (), who))

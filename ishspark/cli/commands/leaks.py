@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ishspark.cli.common import Bank, EncoderName, GlossaryFile, SpaceFolder, job_command, option
-from ishspark.cli.workspaces import open_store, sole_workspace
+from ishspark.cli.workspaces import open_store, read_verdicts, sole_workspace
 from ishspark.errors import InputError
 from ishspark.leaks.settings import LeakSettings
 
@@ -49,6 +49,7 @@ def leaks(
 
     Example: `ishspark leaks bank.xlsx --sources collected/ --out scan`
     """
+    from ishspark.decisions.files import read_entries
     from ishspark.leaks.pipeline import run
 
     flags = {
@@ -57,15 +58,14 @@ def leaks(
         "max_file_mb": max_file_mb,
         "pass_over": tuple(pass_over) if pass_over else None,
     }
+    rows = read_verdicts(job, verdicts)
     if folder := sole_workspace(bank):
         from ishspark.workspace import leak_scan, search
 
         if previous:
             job.warn("--previous is not used: a workspace remembers its own scans")
         terms = search.read_glossary(job, glossary)
-        request = leak_scan.Request(
-            sources or [], flags, keep_sources, terms, space, verdicts or []
-        )
+        request = leak_scan.Request(sources or [], flags, keep_sources, terms, space, rows)
         with open_store(job, folder) as store:
             leak_scan.run(job, store, request)
         return
@@ -80,5 +80,5 @@ def leaks(
         previous,
         settings,
         job.reader.glossary(glossary),
-        verdicts or [],
+        None if rows is None else read_entries(rows, job.warn),
     )

@@ -21,8 +21,12 @@ def unread(read: Iterable[Mapping[str, Any]], pass_over: Sequence[str] = ()) -> 
         for row in read
         if any(part["cause"] not in (EMPTY, NO_TEXT, RECORDING) for part in row["unread"])
         and not _TEXTLESS.search(row["source"])
-        and not any(_is_named(row["source"], pattern) for pattern in pass_over)
+        and not is_passed_over(row["source"], pass_over)
     ]
+
+
+def is_passed_over(source: str, patterns: Sequence[str]) -> bool:
+    return any(_is_named(source, pattern) for pattern in patterns)
 
 
 def _is_named(source: str, pattern: str) -> bool:

@@ -1,5 +1,6 @@
 """The smallest repair of a form, as an integer program. Items are rows of a `Pool`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Pool:
     """A column, in SDs, for each number in which a substitute should be near. NaN if unknown."""
     family: Rows | None = None
     """Items with one number here, other than 0, are all enemies: too many to list in pairs."""
+    unfit: NDArray[np.bool_] | None = None
+    """May stay on a form, but is no substitute: a draft, say, or not yet sought in the sources."""
 
     @cached_property
     def has_enemies(self) -> NDArray[np.bool_]:
@@ -59,22 +62,25 @@ class _Credit(NamedTuple):
     gain: float
 
 
-def repair(pool: Pool, form: Rows, uses: Rows, ranks: int = 1) -> dict[int, list[int]]:
+def repair(
+    pool: Pool, form: Rows, uses: Rows, ranks: int = 1, locked: Collection[int] = ()
+) -> dict[int, list[int]]:
     """The items to take out, each with up to `ranks` substitutes, of which any may be chosen.
 
     It leaves as few places empty as can be, then changes as few items, then keeps the values near.
-    `uses` counts the forms that hold each item.
+    `uses` counts the forms that hold each item. A `locked` item stays, whatever its fault.
     """
-    faulty = form[pool.barred[form] | np.isin(form, pool.enemies_of(form))]
+    stays = np.isin(form, list(locked))
+    faulty = form[(pool.barred[form] | np.isin(form, pool.enemies_of(form))) & ~stays]
     if not len(faulty):
         return {}
-    free = ~pool.barred
+    free = ~(pool.barred if pool.unfit is None else pool.barred | pool.unfit)
     free[form] = False
     free &= _lone_of_their_family(pool, form, free, uses)
     credits = _credits(pool, form, faulty, free, uses)
     shortlisted = np.array([credit.candidate for credit in credits], np.intp)
     candidates = np.union1d(_enough_candidates(pool, form, free, uses), shortlisted)
-    out, taken = _solve(pool, form, candidates, credits)
+    out, taken = _solve(pool, form, stays, candidates, credits)
     chosen = _assign(pool, out, taken)
     free[taken] = False
     free[pool.enemies_of(np.append(np.setdiff1d(form, out), taken))] = False
@@ -131,12 +137,16 @@ def _credits(
     return [_Credit(item, candidate, 1 - cost / scale) for item, candidate, cost in costs]
 
 
-def _solve(pool: Pool, form: Rows, candidates: Rows, credits: list[_Credit]) -> tuple[Rows, Rows]:
+def _solve(
+    pool: Pool, form: Rows, stays: NDArray[np.bool_], candidates: Rows, credits: list[_Credit]
+) -> tuple[Rows, Rows]:
     """The items that leave and those that come. A variable is 1 if its item is on the new form."""
     rows = np.append(form, candidates)
     size, held = len(rows), np.arange(len(rows)) < len(form)
     place = {row: at for at, row in enumerate(rows.tolist())}
-    first, second = sparse.triu(pool.enemies[rows][:, rows]).nonzero()
+    locked = np.append(stays, np.zeros(len(candidates), bool))
+    ends = np.array(sparse.triu(pool.enemies[rows][:, rows]).nonzero())
+    first, second = ends[:, ~locked[ends].all(axis=0)]
     category = np.unique(pool.category[rows], return_inverse=True)[1]
     leaving = [place[credit.item] for credit in credits]
     coming = [place[credit.candidate] for credit in credits]
@@ -161,7 +171,10 @@ def _solve(pool: Pool, form: Rows, candidates: Rows, credits: list[_Credit]) -> 
         -gains,
         constraints=LinearConstraint(matrix, ub=limits),
         integrality=np.arange(len(gains)) < size,
-        bounds=Bounds(0, np.append(~pool.barred[rows], np.ones(len(credits)))),
+        bounds=Bounds(
+            np.append(locked, np.zeros(len(credits))),
+            np.append(locked | ~pool.barred[rows], np.ones(len(credits))),
+        ),
         options={"mip_rel_gap": 0, "time_limit": SOLVER_SECONDS},
     )
     if not result.success:

@@ -1,11 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from ishspark.workspace.repair import Pool, repair
+from ishspark.forms.repair import Pool, repair
 
 
 def pool_of(size, pairs=(), barred=(), category=None, values=None):
@@ -69,3 +70,10 @@ def test_repairs(pool, expected):
 def test_among_equals_an_item_on_no_other_form_comes_first():
     uses = np.array([1, 2, 0, 1])
     assert repair(pool_of(4, barred=[0]), np.array([0]), uses, ranks=3) == {0: [2, 3, 1]}
+
+
+def test_a_locked_item_stays_whatever_its_fault_and_an_unfit_one_is_no_substitute():
+    pool, form, uses = pool_of(6, [(0, 1), (0, 2)], barred=[0]), np.arange(3), np.zeros(6, int)
+    pool = replace(pool, unfit=np.arange(6) == 3)
+    assert repair(pool, form, uses, locked=[0]) == {1: [4], 2: [5]}
+    assert repair(pool, form, uses, locked=[0, 1]) == {2: [4]}
