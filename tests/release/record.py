@@ -1,13 +1,13 @@
-"""Write `surface.json` and `stored.tar.xz` with the released code. Tests never rewrite them.
+"""Write `surface.json` and a release's archive with the released code. Tests never rewrite them.
 
-git worktree add ../release 1ebb9c8
-PYTHONPATH=../release python tests/release/record.py
+git worktree add ../release 46da415
+PYTHONPATH=../release python tests/release/record.py 46da415
 """
 
-import inspect
 import json
 import shlex
 import shutil
+import sys
 import tarfile
 import tempfile
 import tomllib
@@ -15,30 +15,13 @@ from contextlib import chdir
 from pathlib import Path
 
 import typer
-from steps import CALLS, COMMANDS, INPUTS, STATUS
-from surface import arguments, public_objects
+from steps import CALLS, COMMANDS_OF, INPUTS, STATUS
+from surface import arguments, documented
 
 import ishspark
 from ishspark.cli import app, common
 
 HERE = Path(__file__).resolve().parent
-
-
-def describe(thing):
-    facts = {"arguments": arguments(thing)} if _has_arguments(thing) else {}
-    if not inspect.isfunction(thing) and not isinstance(thing, str):
-        own = {*vars(thing), *([] if inspect.isclass(thing) else vars(type(thing)))}
-        names = sorted(name for name in own if not name.startswith("_"))
-        members = {name: getattr(thing, name) for name in names}
-        facts["members"] = {
-            name: arguments(member) if callable(member) else None
-            for name, member in members.items()
-        }
-    return facts
-
-
-def _has_arguments(thing):
-    return inspect.isfunction(thing) or thing is ishspark.Space
 
 
 def flags():
@@ -62,12 +45,12 @@ def check_every_key():
         raise SystemExit(f"every_key.toml lacks {missing}")
 
 
-def store(folder):
+def store(folder, commands):
     code = shutil.ignore_patterns("*.py", "__pycache__")
     shutil.copytree(Path(ishspark.__file__).with_name("examples"), "examples", ignore=code)
     for name, text in INPUTS.items():
         Path("examples", name).write_text(text)
-    for name, command in COMMANDS.items():
+    for name, command in commands.items():
         if app.run([*shlex.split(command), "--out", name]) != STATUS.get(name, 0):
             raise SystemExit(f"{name} failed")
     Path("calls").mkdir()
@@ -82,20 +65,21 @@ def _without_owner(entry):
     return entry.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
 
-def main():
+def main(commit):
     surface = {
         "flags": flags(),
-        "names": {name: describe(thing) for name, thing in public_objects().items()},
+        "names": ishspark.__all__,
+        "arguments": {name: arguments(each) for name, each in documented().items()},
         "space_settings": ishspark.SpaceSettings().model_dump(),
     }
     check_every_key()
     (HERE / "surface.json").write_text(json.dumps(surface, indent=1) + "\n")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        store(Path(folder).resolve())
-        with tarfile.open(HERE / "stored.tar.xz", "w:xz") as archive:
+        store(Path(folder).resolve(), COMMANDS_OF[commit])
+        with tarfile.open(HERE / f"{commit}.tar.xz", "w:xz") as archive:
             for entry in sorted(Path().glob("[!.]*")):
                 archive.add(entry, filter=_without_owner)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -38,6 +38,15 @@ COMMANDS = {
     "paper-scores": f"score {NEW_RESPONSES} --model paper-model",
     "evaluate": "evaluate best-scores",
 }
+COMMANDS_OF = {
+    "1ebb9c8": COMMANDS,
+    "46da415": COMMANDS
+    | {
+        "rubric-model": f"train {RESPONSES} --rubric examples/rubric.csv",
+        "rubric-scores": f"score {NEW_RESPONSES} --model rubric-model",
+    },
+}
+"""By the commit of each release."""
 STATUS = {"enemies": 3}  # the forms hold enemies
 
 INPUTS = {

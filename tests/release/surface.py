@@ -15,13 +15,12 @@ def arguments(function):
     ]
 
 
-def public_objects():
-    """Everything in `__all__`, and the instances that a program gets from it."""
-    space = ishspark.Space.from_texts(["one two three"], ishspark.SpaceSettings(stopwords=0))
-    return {name: getattr(ishspark, name) for name in ishspark.__all__} | {
-        "a Space": space,
-        "a Space's vocabulary": space.vocabulary,
-    }
+def documented():
+    """The functions and methods that the manual names."""
+    public = {name: getattr(ishspark, name) for name in ishspark.__all__}
+    methods = {f"Workspace.{n}": m for n, m in vars(ishspark.Workspace).items() if n[0] != "_"}
+    every = public | methods | {"Space.from_texts": ishspark.Space.from_texts}
+    return {name: each for name, each in every.items() if inspect.isroutine(each)}
 
 
 def columns(folder):

@@ -67,6 +67,12 @@ def test_a_command_gives_the_same_rows(stored, repeat, name, each):
     assert_same_rows(table(repeat(name), each), table(stored / name, each))
 
 
+@pytest.mark.parametrize("commit", ["46da415"], indirect=True)
+@pytest.mark.parametrize("each", ["scores", "criteria"])
+def test_a_scorer_with_a_rubric_gives_the_same_scores(stored, repeat, each):
+    assert_same_rows(table(repeat("rubric-scores"), each), table(stored / "rubric-scores", each))
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_a_function_gives_the_same_table(stored, name):
     with chdir(stored):

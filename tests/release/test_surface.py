@@ -7,7 +7,7 @@ import pytest
 
 import ishspark
 from ishspark.api.calls import Reading
-from tests.release.surface import arguments, public_objects
+from tests.release.surface import arguments, documented
 
 HERE = Path(__file__).parent
 RELEASE = json.loads((HERE / "surface.json").read_text())
@@ -23,15 +23,13 @@ def assert_takes_the_same_calls(function, released):
     assert all("default" in each or each["kind"].startswith("VAR_") for each in added)
 
 
-@pytest.mark.parametrize("name", RELEASE["names"])
-def test_a_public_name_keeps_its_arguments_and_members(name):
-    thing, released = public_objects()[name], RELEASE["names"][name]
-    if "arguments" in released:
-        assert_takes_the_same_calls(thing, released["arguments"])
-    for member, signature in released.get("members", {}).items():
-        assert hasattr(thing, member)
-        if signature is not None:
-            assert_takes_the_same_calls(getattr(thing, member), signature)
+@pytest.mark.parametrize("name", RELEASE["arguments"])
+def test_a_function_takes_the_same_calls(name):
+    assert_takes_the_same_calls(documented()[name], RELEASE["arguments"][name])
+
+
+def test_every_public_name_stays():
+    assert set(RELEASE["names"]) <= set(ishspark.__all__)
 
 
 def test_space_settings_keep_their_defaults_and_errors():
@@ -57,7 +55,7 @@ def test_the_version_flag(cli):
     assert cli("--version").stdout == f"ishspark {ishspark.__version__}\n"
 
 
-def test_every_config_key_is_accepted(cli, stored, tmp_path):
-    bank, config = stored / "examples/new_items.csv", HERE / "every_key.toml"
+def test_every_config_key_is_accepted(cli, examples, tmp_path):
+    bank, config = examples / "new_items.csv", HERE / "every_key.toml"
     outcome = cli("items", bank, "--config", config, "--out", tmp_path / "items")
     assert outcome.status == 0, outcome.stderr

@@ -61,11 +61,6 @@ class Vocabulary:
         return {word: row for row, word in enumerate(self.words)}
 
     @property
-    def holders(self) -> NDArray[np.int64]:
-        """The first name of `document_frequency`, for programs that use it."""
-        return self.document_frequency
-
-    @property
     def idf(self) -> NDArray[np.float64]:
         return np.log(self.texts / self.document_frequency)
 
