@@ -39,7 +39,10 @@ def _options(command):
 def check_every_key():
     config = tomllib.loads((HERE / "every_key.toml").read_text())
     for job, kind in common._JOB_SETTINGS.items():
-        if missing := set(kind.model_fields) - set(config.pop(job, ())):
+        if missing := set(kind.model_fields) - {
+            *config.pop(job, ()),
+            "nearest",
+        }:  # not beside top_k
             raise SystemExit(f"every_key.toml lacks {missing} under [{job}]")
     if missing := set(ishspark.SpaceSettings.model_fields) - set(config):
         raise SystemExit(f"every_key.toml lacks {missing}")
