@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ishspark.api.calls import Result
     from ishspark.api.enemies import find_enemies
     from ishspark.api.leaks import find_leaks
-    from ishspark.api.pools import audit_items, generate_items
+    from ishspark.api.pools import audit_items, generate_items, select_items
     from ishspark.api.scoring import score_responses
     from ishspark.api.similarity import (
         build_space,
@@ -43,6 +43,7 @@ __all__ = [
     "save_space",
     "score_pairs",
     "score_responses",
+    "select_items",
     "similar_pairs",
 ]
 
@@ -51,7 +52,7 @@ _HOMES = {
     "api.enemies": ["find_enemies"],
     "api.calls": ["Result"],
     "api.leaks": ["find_leaks"],
-    "api.pools": ["audit_items", "generate_items"],
+    "api.pools": ["audit_items", "generate_items", "select_items"],
     "api.scoring": ["score_responses"],
     "api.similarity": ["build_space", "find_pairs", "read_items", "score_pairs", "similar_pairs"],
     "api.workspace": ["Workspace"],

@@ -1,6 +1,7 @@
-"""Generating and auditing item pools."""
+"""Generating and auditing item pools, and selecting from them."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 from ishspark.api.calls import Call, Frame, Reading
@@ -10,6 +11,8 @@ from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.pipeline import generate
 from ishspark.pools.generation.settings import GenerateSettings
+from ishspark.pools.selection.pipeline import select
+from ishspark.pools.selection.settings import SelectSettings
 from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
 
@@ -58,4 +61,26 @@ def audit_items(
         if unrelated and not space:
             space = spaces.of_texts(call.job, unrelated.shards)
         audit(call.job, source, settings, space, unrelated)
+    return call.returned()
+
+
+def select_items(
+    items: Frame,
+    count: int,
+    *,
+    against: Frame | None = None,
+    balance: str | Sequence[str] = (),
+    encoder: str | None = None,
+    glossary: Any = None,
+    all_tables: bool = False,
+    **reading: Unpack[Reading],
+) -> Any:
+    """The table `items` of `ishspark select`: the most varied, with no enemies among them.
+
+    If `count` cannot be had, it gives fewer, with a warning.
+    """
+    settings = SelectSettings(count=count, balance=balance, encoder=encoder)
+    with Call("select", items, against, tables=["items"], all_tables=all_tables, **reading) as call:
+        pool, *bank = call.sides(items, against)
+        select(call.job, pool, settings, next(iter(bank), None), call.glossary(glossary))
     return call.returned()

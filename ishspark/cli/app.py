@@ -19,6 +19,7 @@ COMMANDS = [
     "tune",
     "generate",
     "audit",
+    "select",
     "enemies",
     "vectors",
     "leaks",

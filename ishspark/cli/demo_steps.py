@@ -28,7 +28,8 @@ STEPS = [
     ),
     Step("tune", "Under which settings does ISH follow ratings?", "tune examples/rated_pairs.csv"),
     Step("generate", "Which items do these models give?", "generate examples/models"),
-    Step("audit", "Is each model's pool varied?", "audit generate --select 5"),
+    Step("audit", "How many of each model's items can be used together?", "audit generate"),
+    Step("select", "Which of them should go on a form?", "select generate --count 10"),
     Step(
         "vectors",
         "Can a partner compare banks without reading ours?",

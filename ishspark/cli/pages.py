@@ -12,6 +12,7 @@ PAGES = {
     "tune": "similarity.tuning.page",
     "generate": "pools.page",
     "audit": "pools.page",
+    "select": "pools.page",
     "enemies": "enemies.page",
     "leaks": "leaks.page",
     "sync": "workspace.page",

@@ -42,10 +42,13 @@ def calls(examples):
         "files": lambda frame, _: ishspark.find_leaks(bank, frame(files(examples)), **every),
         "generate": lambda _, spark: ishspark.generate_items(models, spark=spark, **every),
         "audit": lambda frame, _: ishspark.audit_items(frame(pool), **every),
+        "select": lambda frame, _: ishspark.select_items(
+            frame(bank), 5, against=frame(pool), **every
+        ),
     }
 
 
-@pytest.mark.parametrize("name", ["enemies", "posts", "files", "generate", "audit"])
+@pytest.mark.parametrize("name", ["enemies", "posts", "files", "generate", "audit", "select"])
 def test_every_kind_of_frame_gives_the_same_result(calls, name, spark, connect):
     expected = calls[name](lambda frame: frame, None)
     assert len(next(iter(expected.tables.values())))

@@ -21,7 +21,8 @@ def test_each_command_has_an_example_and_a_spark_submit_entry(cli, command):
     assert outcome.status == 0
     assert f"Example: ishspark {command}" in " ".join(outcome.stdout.split())
     if command != "review":  # a server, not a job
-        assert f'main("{command}")' in (ROOT / "jobs" / f"{command}.py").read_text()
+        file = {"select": "select_items"}.get(command, command)
+        assert f'main("{command}")' in (ROOT / "jobs" / f"{file}.py").read_text()
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_users_text_stays_text_and_the_page_is_accessible(visitor, results, tmp_
     page = visitor.open(folder)
     assert HOSTILE in page.locator("main").inner_text()
     assert (page.evaluate("window.ran"), page.locator("img").count()) == (None, 0)
-    is_secret = job not in ("space", "tune", "audit", "evaluate")
+    is_secret = job not in ("space", "tune", "evaluate")
     assert ("Confidential" in page.locator(".masthead").inner_text()) == is_secret
     assert faults_of(page) == []
 

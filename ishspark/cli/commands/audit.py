@@ -23,7 +23,7 @@ def audit(
     ] = None,
     seed: Annotated[int | None, option("--seed", "N", "Decides the sample. Default: 0.")] = None,
     select: Annotated[
-        int | None, option("--select", "N", "Write each model's N most varied items as a bank.")
+        int | None, option("--select", "N", "Write up to N usable items a model as a bank.")
     ] = None,
     elements: Annotated[
         list[str] | None,
@@ -47,7 +47,7 @@ def audit(
         ),
     ] = None,
 ) -> None:
-    """Tell whether each item model's pool is varied, what would vary it, and what has changed.
+    """Tell how many of each model's items can be used together, and what would give more.
 
     Example: `ishspark audit pool --bank bank.xlsx --select 20 --out audit`
     """

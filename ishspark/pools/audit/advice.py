@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread
-from ishspark.pools.audit.verdicts import MIXED, VARIANT, is_alike
+from ishspark.pools.audit.verdicts import MIXED, is_alike
+from ishspark.pools.generation.model import DISTRACTOR_SET
 from ishspark.pools.summary import name_some
 
 
@@ -23,12 +24,12 @@ def explain(
             mean, sd = _beside(spread.mean, limit), _beside(spread.sd, settings.isomorph_sd)
             reasons.append(f"{name} says {verdict}: its mean {mean}, and its SD {sd}.")
             alike |= {name} if is_alike(spread.mean, limit) else set()
-    advice = None
+    advice = [_on_usable_items(found)]
     if verdicts["verdict"] == MIXED:
-        advice = _meaning(alike, unrelated, settings) + (f" {_remedy(found)}" if alike else "")
-    elif verdicts["verdict"] not in (VARIANT, None):
-        advice = _remedy(found)
-    return {"reason": " ".join(reasons) or None, "advice": advice}
+        advice.append(_meaning(alike, unrelated, settings))
+    if "CSI" in alike:
+        advice.append(_on_wording(found, settings.isomorph_csi))
+    return {"reason": " ".join(reasons) or None, "advice": " ".join(filter(None, advice)) or None}
 
 
 def _beside(value: float, limit: float) -> str:
@@ -40,7 +41,7 @@ def _beside(value: float, limit: float) -> str:
 
 def _meaning(alike: set[str], unrelated: Spread, settings: AuditSettings) -> str:
     if not alike:
-        return "Nothing needs to change: the items differ, and all pairs by about as much."
+        return "The wording varies enough, and all pairs differ by about as much."
     if len(alike) == 2:
         return "Most items are much the same, and a few stand apart."
     if "CSI" in alike:
@@ -53,15 +54,42 @@ def _meaning(alike: set[str], unrelated: Spread, settings: AuditSettings) -> str
     return "The wording varies, but the words that change mean much the same."
 
 
-def _remedy(found: Findings) -> str:
-    by_drop = sorted(found.feedback, key=lambda row: -(row["csi_masked_drop"] or 0))
-    varying = [row for row in by_drop if row["adds"] == "variety"]
-    idle = [row["element"] for row in by_drop if row["adds"] == "count"]
-    remedy = "To vary the pool, add wordings of the stem, or an element that changes the situation."
-    if varying:
-        best = varying[0]
-        remedy = (
-            f"To vary the pool, add to the {best['values']:,} values of {best['element']}: "
-            f"a change in it lowers CSI by {best['csi_masked_drop']:.2f}."
+def _on_usable_items(found: Findings) -> str | None:
+    usable = found.usable
+    if usable.decided_by:
+        return (
+            f"Each usable item has its own value of {usable.decided_by}, so expect one more usable "
+            "item for each value that you add there."
         )
-    return remedy + (f" More values of {name_some(idle)} only add items." if idle else "")
+    if len(usable.ids) == 1 < usable.looked_at:
+        return (
+            "Count this model as one item. Only an element that changes what is asked, and with it "
+            "the key, will give more."
+        )
+    return None
+
+
+def _on_wording(found: Findings, threshold: float) -> str:
+    if (remedy := found.remedy) is None:
+        return f"No single change brings masked CSI under {threshold:.2f}."
+    if remedy.change == "values":
+        what = "wordings of" if remedy.element.partition(".")[0] == "stem" else "values to"
+        change = f"add {remedy.added} {what} {remedy.element}, as long and as varied as today's"
+    elif remedy.change == "versions":
+        change = (
+            f"add {remedy.added} version(s) of the stem. In each, replace the same {remedy.words} "
+            f"of its {len(found.fixed_words)} fixed words with words that no other version has"
+        )
+    else:
+        change = (
+            f"add a part to the stem with {remedy.added} alternative sentences, each with "
+            f"{remedy.words} content word(s) found nowhere else in the model"
+        )
+    mean = found.spreads["csi_masked"].mean
+    said = f"To bring masked CSI from {mean:.2f} to about {remedy.expected:.2f}, {change}."
+    short = [
+        row["element"]
+        for row in sorted(found.feedback, key=lambda row: -(row["csi_masked_drop"] or 0))
+        if (row["csi_masked_floor"] or 0) > threshold and row["element"] != DISTRACTOR_SET
+    ]
+    return said + (f" More values of {name_some(short)} cannot do it." if short else "")

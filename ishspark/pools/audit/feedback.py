@@ -1,6 +1,5 @@
 """How much similarity drops when one element or stem part alone differs."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from scipy import sparse
 from scipy.optimize import nnls
 
 from ishspark.pools.audit.pool import MEASURES, Unit, cosines, has_vector, squares
+from ishspark.pools.elements import values_of
 from ishspark.similarity.space.vectors import Floats, Rows
 
 Units = Callable[[Rows], Mapping[str, Unit]]
@@ -23,7 +23,7 @@ MOST_ELEMENTS = 200
 
 def read_choices(records: Sequence[str | None]) -> dict[str, Rows]:
     """For each element, a number for each item's value. Records are JSON objects."""
-    parsed = [_object(record) for record in records]
+    parsed = [values_of(record) for record in records]
     names = dict.fromkeys(name for record in parsed for name in record)
     if len(names) > MOST_ELEMENTS:
         return {}
@@ -33,16 +33,8 @@ def read_choices(records: Sequence[str | None]) -> dict[str, Rows]:
     }
 
 
-def _object(record: str | None) -> dict[str, Any]:
-    try:
-        value = json.loads(record or "{}")
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
 def element_feedback(
-    choices: Mapping[str, Rows], units: Units, exact: bool
+    choices: Mapping[str, Rows], units: Units, exact: bool, masked_mean: float | None
 ) -> list[dict[str, Any]]:
     """One row for each element that varies. Items must come in random order unless `exact`."""
     varying = {name: values for name, values in choices.items() if values.any()}
@@ -64,8 +56,18 @@ def element_feedback(
             {"element": name, "values": int(values.max()) + 1, "pairs": pairs, "method": method}
             | {f"{m}_drop": None if d is None else round(d, 12) + 0.0 for m, d in drops.items()}
             | {"adds": _what_it_adds(drops)}
+            | {"csi_masked_floor": _floor(masked_mean, drops["csi_masked"], values)}
         )
     return rows
+
+
+def _floor(mean: float | None, drop: float | None, values: Rows) -> float | None:
+    """The mean if no two items shared a value: as far as more values can take it."""
+    if mean is None or drop is None:
+        return None
+    counts = np.bincount(values)
+    sharing = (counts * (counts - 1)).sum() / (len(values) * (len(values) - 1))
+    return round(mean - float(sharing) * drop, 9)
 
 
 def _what_it_adds(drops: Mapping[str, float | None]) -> str:

@@ -1,4 +1,4 @@
-"""What one task learns from one piece of a model's items, and how pieces come together."""
+"""What one task learns from one part of a model's items, and how parts come together."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from ishspark.errors import InputError
+from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit.feedback import element_feedback, read_choices
 from ishspark.pools.audit.moments import Cells, settle, squared_length, sums
 from ishspark.pools.audit.pool import MEASURES, Pool, Unit
-from ishspark.pools.audit.selection import most_varied
+from ishspark.pools.audit.remedies import Remedy, Wording, find_remedy
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread, scan_pairs
+from ishspark.pools.audit.usable import Usable, find_usable
+from ishspark.pools.elements import ELEMENTS
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
 
@@ -39,8 +43,10 @@ class Findings:
     feedback: list[dict[str, Any]] = field(default_factory=list)
     varying_words_known: float | None = None
     bigram_ratio: float | None = None
-    picks: list[str] = field(default_factory=list)
-    piece: int = 0
+    usable: Usable = field(default_factory=lambda: Usable([], 0))
+    remedy: Remedy | None = None
+    fixed_words: list[str] = field(default_factory=list)
+    part: int = 0
 
 
 AS_JSON = TypeAdapter(Findings)
@@ -59,37 +65,42 @@ def check_size(items: int, space: Space, settings: AuditSettings) -> None:
 
 
 def examine(
-    items: pa.Table, space: Space, settings: AuditSettings, piece: int = 0, pieces: int = 1
+    items: pa.Table,
+    space: Space,
+    matcher: Matcher,
+    settings: AuditSettings,
+    part: int = 0,
+    parts: int = 1,
 ) -> tuple[Findings, Sums]:
-    """`items` are in `intake.SCHEMA`. A model's only piece gives no sums.
+    """`items` are in `intake.SCHEMA`. A model's only part gives no sums.
 
-    What needs only a random share of a model is left to its first piece.
+    What needs only a random share of a model is left to its first part.
     """
     items = items.sort_by([("draw", "ascending"), ("id", "ascending")])
-    texts = items["text"].to_pylist()
-    pool = Pool.from_texts(texts, space)
-    exact = pieces == 1 and len(pool) <= settings.exact_items
+    pool = Pool.from_items(items, space)
+    exact = parts == 1 and len(pool) <= settings.exact_items
     spreads = {measure: Spread() for measure in MEASURES}
     words = space.vocabulary.count_known(pool.tokens)
-    findings = Findings(items["model"][0].as_py(), len(pool), exact, spreads, words, piece=piece)
-    if piece == 0:
-        _look_closely(findings, pool, items["elements"].to_pylist())
-    if settings.select:
-        findings.picks = most_varied(pool, items["id"].to_pylist(), settings.select)
+    findings = Findings(items["model"][0].as_py(), len(pool), exact, spreads, words, part=part)
+    if part == 0:
+        _look_closely(findings, items, pool, matcher, settings)
     if exact:
         return findings, {}
-    by_text = np.argsort(np.array(texts, object), kind="stable")
+    texts = pa.table({"stem": items["stem"], "options": pc.binary_join(items["options"], " ")})
+    by_text = pc.sort_indices(texts, [("stem", "ascending"), ("options", "ascending")])
     found: Sums = {}
     for measure, spread in findings.spreads.items():
-        first, second = sums(pool, measure, by_text, spread)
-        if pieces == 1:
+        first, second = sums(pool, measure, by_text.to_numpy().astype(np.intp), spread)
+        if parts == 1:
             settle(spread, squared_length([first]), squared_length([second]))
         else:
             found |= {(measure, 1): first, (measure, 2): second}
     return findings, found
 
 
-def _look_closely(findings: Findings, pool: Pool, records: Sequence[str | None]) -> None:
+def _look_closely(
+    findings: Findings, items: pa.Table, pool: Pool, matcher: Matcher, settings: AuditSettings
+) -> None:
     scanned = np.arange(len(pool) if findings.exact else min(len(pool), SCANNED_ITEMS))
     held = pool.units(scanned)
 
@@ -97,19 +108,25 @@ def _look_closely(findings: Findings, pool: Pool, records: Sequence[str | None])
         return {m: unit[rows] for m, unit in held.items()} if findings.exact else pool.units(rows)
 
     findings.spreads = {measure: scan_pairs(unit) for measure, unit in held.items()}
-    findings.feedback = element_feedback(read_choices(records), units, findings.exact)
+    mean, choices = findings.spreads["csi_masked"].mean, read_choices(items[ELEMENTS].to_pylist())
+    findings.feedback = element_feedback(choices, units, findings.exact, mean)
     findings.varying_words_known = pool.varying_words_known()
     findings.bigram_ratio = pool.bigram_ratio(scanned[:RATIO_ITEMS])
+    if mean is not None and mean > settings.isomorph_csi:
+        wording = Wording.of(pool, items.slice(0, SCANNED_ITEMS))
+        findings.remedy = find_remedy(mean, settings.isomorph_csi, findings.feedback, wording)
+        findings.fixed_words = wording.fixed_words
+    looked_at = items.slice(0, max(settings.usable_items, 4 * (settings.select or 0)))
+    findings.usable = find_usable(looked_at, matcher, choices, findings.feedback)
 
 
-def combine(pieces: Sequence[Findings], lengths: Mapping[tuple[str, int], float]) -> Findings:
-    """A model's pieces, in order, with the squared length of each of their sums."""
-    whole, *rest = pieces
-    for piece in rest:
-        whole.items += piece.items
-        whole.picks += piece.picks
-        whole.words = (whole.words[0] + piece.words[0], whole.words[1] + piece.words[1])
-        for measure, spread in piece.spreads.items():
+def combine(parts: Sequence[Findings], lengths: Mapping[tuple[str, int], float]) -> Findings:
+    """A model's parts, in order, with the squared length of each of their sums."""
+    whole, *rest = parts
+    for part in rest:
+        whole.items += part.items
+        whole.words = (whole.words[0] + part.words[0], whole.words[1] + part.words[1])
+        for measure, spread in part.spreads.items():
             whole.spreads[measure].items += spread.items
             seen = [score for score in (spread.low, spread.high) if score is not None]
             whole.spreads[measure].widen(np.array(seen))

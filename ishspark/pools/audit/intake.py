@@ -13,18 +13,19 @@ import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
+from ishspark.formats.items import ITEM_SCHEMA
 from ishspark.formats.source import PLACE
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
+from ishspark.matching.parts import item_texts
 from ishspark.pools.audit.pool import MEASURES, Pool
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread, scan_pairs
+from ishspark.pools.elements import ELEMENTS
 from ishspark.pools.generation.hashing import stable_hash
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
-from ishspark.text.tokens import item_text
 
-ELEMENTS = "elements"
 BASELINE_ITEMS = 1_000
 MOST_MODELS = 250_000
 
@@ -32,9 +33,8 @@ FINGERPRINTS = pa.schema(
     {"model": pa.string(), "id": pa.string(), "content": pa.int64(), "choice": pa.int64()}
 )
 """Hashes of each item's text and key, and of its element values (0 without any)."""
-SCHEMA = pa.schema(
-    [*FINGERPRINTS, ("text", pa.string()), (ELEMENTS, pa.string()), ("draw", pa.int64())]
-)
+_TEXTS = item_texts(ITEM_SCHEMA.empty_table()).drop_columns("id").schema
+SCHEMA = pa.schema([*FINGERPRINTS, *_TEXTS, (ELEMENTS, pa.string()), ("draw", pa.int64())])
 """`draw` is a random number that follows from the id. The lowest draws are every sample."""
 
 
@@ -97,7 +97,8 @@ def _survey(rows: pa.Table) -> tuple[list[tuple[str, Rows, int]], list[Problem]]
     """Each model's draws and bytes of text, and the rows that name no model."""
     lacking = rows.select(PLACE).filter(rows["model"].is_null()).to_pylist()
     rows = _with_model(rows)
-    draws, sizes = rows["draw"].to_numpy(), pc.binary_length(rows["text"]).to_numpy()
+    texts = rows["stem"], pc.binary_join(rows["options"], " ")
+    draws, sizes = rows["draw"].to_numpy(), np.add(*map(pc.binary_length, texts))
     models = [(model, draws[own], int(sizes[own].sum())) for model, own in by_model(rows)]
     return models, [Problem(row[PLACE[0]], row[PLACE[1]], "model is empty") for row in lacking]
 
@@ -110,8 +111,8 @@ def check_element_columns(columns: Sequence[str], wanted: Sequence[str]) -> None
     for name in wanted:
         if name.casefold() not in map(str.casefold, columns):
             close = get_close_matches(name, columns, n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
-            raise InputError(f"--elements: the items have no column {name}{hint}")
+            guess = f"; did you mean {close[0]}?" if close else ""
+            raise InputError(f"--elements: the items have no column {name}{guess}")
 
 
 def prepare(items: pa.Table, settings: AuditSettings) -> pa.Table:
@@ -130,7 +131,7 @@ def prepare(items: pa.Table, settings: AuditSettings) -> pa.Table:
         "choice": [
             stable_hash(_without_distractors(record)) if record else 0 for record in records
         ],
-        "text": list(map(item_text, stems, options)),
+        **dict(zip(_TEXTS.names, item_texts(items).select(_TEXTS.names).columns, strict=True)),
         ELEMENTS: records,
         "draw": [stable_hash(f"{settings.seed} {item_id}") for item_id in ids],
     }
@@ -172,5 +173,5 @@ def baseline(unrelated: pa.Table, space: Space) -> Mapping[str, Spread]:
     unrelated = unrelated.sort_by("id")
     groups, rows = pd.factorize(unrelated["model"].to_pandas())[0], np.arange(len(unrelated))
     groups = np.where(groups < 0, len(rows) + rows, groups)
-    pool = Pool.from_texts(unrelated["text"].to_pylist(), space)
+    pool = Pool.from_items(unrelated, space)
     return {measure: scan_pairs(pool.unit(measure, rows), groups) for measure in MEASURES}

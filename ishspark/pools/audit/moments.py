@@ -35,13 +35,13 @@ class Cells:
     values: Floats
     keys: Keys
 
-    def split(self, parts: int) -> list["Cells"]:
-        """Every task puts the same cell in the same part."""
+    def split(self, ranges: int) -> list["Cells"]:
+        """Every task puts the same cell in the same range."""
         if not len(self.keys):
-            return [Cells(values, _NO_KEYS) for values in np.array_split(self.values, parts)]
-        part = (self.keys >> np.uint64(32)) % np.uint64(parts)
-        order = np.argsort(part)
-        cuts = np.searchsorted(part[order], np.arange(1, parts))
+            return [Cells(values, _NO_KEYS) for values in np.array_split(self.values, ranges)]
+        place = (self.keys >> np.uint64(32)) % np.uint64(ranges)
+        order = np.argsort(place)
+        cuts = np.searchsorted(place[order], np.arange(1, ranges))
         return [Cells(self.values[rows], self.keys[rows]) for rows in np.split(order, cuts)]
 
 

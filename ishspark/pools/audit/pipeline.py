@@ -1,22 +1,19 @@
 """The `audit` job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from ishspark.engine.shards import Shards, regroup, union
+from ishspark.engine.shards import Shards, union
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
+from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit import families, intake, stages, summary, tables
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.intake import Items
-from ishspark.pools.audit.pool import Pool
 from ishspark.pools.audit.previous import PreviousAudit
-from ishspark.pools.audit.selection import most_varied
 from ishspark.pools.audit.settings import AuditSettings
+from ishspark.pools.audit.together import write_usable
 from ishspark.similarity import spaces
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.space import Space
@@ -61,8 +58,9 @@ def audit(
             source = families.with_families(job, source, spaces.analyzer(job, space), settings)
     items = Items.take_in(job, source, settings)
     space = space or _own_space(job, items)
+    matcher = Matcher.load(space.settings.language)
     with job.timed("audit"):
-        findings, pieces = stages.examine_models(job, items, space, settings)
+        findings, parts = stages.examine_models(job, items, space, matcher, settings)
     with job.timed("baseline"):
         baseline = _baseline(job, items, unrelated, previous, space, settings)
     models = tables.models_table(findings, items.draws, baseline, settings)
@@ -72,7 +70,7 @@ def audit(
     feedback = tables.feedback_table(findings)
     order = ["model", "-csi_masked_drop", "element"]
     job.write_table("feedback", feedback, sort=order, labels=tables.LABELS)
-    _write_histograms(job, pieces, baseline)
+    _write_histograms(job, parts, baseline)
     job.write_table("fingerprints", items.shards, intake.FINGERPRINTS, labels=["model"], csv=False)
     if not has_models:
         order = families.SCHEMA.names
@@ -87,9 +85,9 @@ def audit(
 
     known, wanted = (sum(found.words[end] for found in findings) for end in (0, 1))
     spaces.tell_coverage(job, space, known / wanted if wanted else 0.0)
+    with job.timed("usable"):
+        write_usable(job, source, findings, matcher, settings.select)
     summary.summarize(job, models.to_pylist(), baseline, space, settings)
-    if settings.select:
-        _write_selection(job, source, items, findings, space, settings.select)
     if previous:
         previous.compare(job, models, settings)
 
@@ -100,11 +98,7 @@ def _own_space(job: Job, items: Items) -> Space:
             "a space built from one model's items drops its template's words as stop words, so ISH "
             "says little. Give your item bank with --bank, or its space with --space"
         )
-    return spaces.of_texts(job, items.shards.map(_as_stems))
-
-
-def _as_stems(rows: pa.Table) -> pa.Table:
-    return pa.table({"stem": rows["text"], "options": pa.nulls(len(rows), pa.list_(pa.string()))})
+    return spaces.of_texts(job, items.shards)
 
 
 def _baseline(
@@ -127,8 +121,8 @@ def _baseline(
     return baseline
 
 
-def _write_histograms(job: Job, pieces: Shards[list[Findings]], baseline: tables.Baseline) -> None:
-    spreads: Shards = pieces.map(lambda found: [(each.model, each.spreads) for each in found])
+def _write_histograms(job: Job, parts: Shards[list[Findings]], baseline: tables.Baseline) -> None:
+    spreads: Shards = parts.map(lambda found: [(each.model, each.spreads) for each in found])
     unrelated: Shards = Shards(lambda _: [[(None, baseline)]], [0])
     job.write_table(
         "histograms",
@@ -138,33 +132,3 @@ def _write_histograms(job: Job, pieces: Shards[list[Findings]], baseline: tables
         labels=tables.LABELS,
         threads=True,
     )
-
-
-def _write_selection(
-    job: Job, source: Input, items: Items, findings: Sequence[Findings], space: Space, count: int
-) -> None:
-    def final(rows: pa.Table) -> list[str]:
-        return most_varied(Pool.from_texts(rows["text"], space), rows["id"].to_pylist(), count)
-
-    picks = [found.picks for found in findings if len(found.picks) <= count]
-    # Each piece of a large model has picked its own, and these now meet.
-    if large := [found for found in findings if len(found.picks) > count]:
-        models = pa.array([found.model for found in large])
-        finalists = items.where("id", [id for found in large for id in found.picks])
-        finals = regroup(
-            job.engine, finalists, lambda rows: pc.index_in(rows["model"], models), "Selecting"
-        )
-        picks += finals.map(final).collect(job.engine, "Selecting")
-    ranks = {id: rank for ids in picks for rank, id in enumerate(ids, 1)}
-    ranked = source.shards.map(lambda rows: _with_ranks(rows, ranks))
-    chosen = pa.concat_tables(ranked.collect(job.engine, "Selecting"))
-    job.write_table("items", chosen, sort=["model", "pick"], labels=["model", "topic"])
-    job.say(f"Selected {len(chosen):,} items, at most {count:,} a model, into the table items")
-
-
-def _with_ranks(items: pa.Table, ranks: Mapping[str, int]) -> pa.Table:
-    chosen = items.filter(pc.is_in(items["id"], pa.array(list(ranks), pa.string())))
-    picks = pa.array([ranks[item_id] for item_id in chosen["id"].to_pylist()], pa.int64())
-    earlier = [name for name in chosen.column_names if name.casefold() == "pick"]
-    renamed = chosen.rename_columns(dict.fromkeys(earlier, "pick_2"))
-    return renamed.append_column("pick", picks)

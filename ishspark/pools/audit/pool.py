@@ -1,35 +1,29 @@
 """Items as unit vectors under each of an audit's three measures."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ishspark.job.segments import item_tokens
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Floats, ItemVectors, Rows
+from ishspark.text.numbers import masked
 from ishspark.text.statistics import count_matrix, document_frequency
-from ishspark.text.tokens import Texts, Tokens
+from ishspark.text.tokens import Tokens
 
 MEASURES = ("ish", "csi", "csi_masked")
 
 Unit: TypeAlias = Floats | sparse.csr_array
 """One row an item, of length 1, or of zeros for an item without a vector."""
 
-_NUMBER_WORDS = """
-    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-    hundred thousand million billion
-"""
-_NUMBER = re.compile(rf"^\d[\d.]*(?:(?:st|nd|rd|th)$)?|^(?:{'|'.join(_NUMBER_WORDS.split())})$")
-
 
 def mask_numbers(tokens: Tokens) -> Tokens:
-    """`38.5`, `3rd` and `three` become `#`, and `12cm` becomes `#cm`. `B12` stays."""
-    return tokens.respell(_NUMBER.sub("#", word) for word in tokens.words)
+    return tokens.respell(map(masked, tokens.words))
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,8 @@ class Pool:
     space: Space
 
     @classmethod
-    def from_texts(cls, texts: Texts, space: Space) -> "Pool":
-        return cls(space.settings.analyzer.tokens(texts), space)
+    def from_items(cls, items: pa.Table, space: Space) -> "Pool":
+        return cls(item_tokens(items, space.settings.analyzer), space)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -57,10 +51,13 @@ class Pool:
     def unit(self, measure: str, rows: Rows) -> Unit:
         if measure == "ish":
             return self.vectors.unit(rows)
+        return normalized(self.counts(measure, rows))
+
+    def counts(self, measure: str, rows: Rows) -> sparse.csr_array:
+        """Items by terms, as a kind of CSI counts them."""
         counts = count_matrix(self.stems[measure].take(rows)).astype(np.float64)
         if not self.space.settings.csi_counts:
             counts.data[:] = 1
-        counts.data /= np.repeat(np.sqrt(squares(counts)), np.diff(counts.indptr))
         return counts
 
     def units(self, rows: Rows) -> dict[str, Unit]:
@@ -74,7 +71,7 @@ class Pool:
         words, items = self.tokens.words, document_frequency(self.tokens)
         stop_words = self.space.settings.analyzer.stop_words
         items[(items == len(self)) | np.array([w in stop_words for w in words], bool)] = 0
-        worded = items * np.array([not _NUMBER.match(word) for word in words], bool)
+        worded = items * np.array([masked(word) == word for word in words], bool)
         weights = worded if worded.any() else items
         if not weights.any():
             return None
@@ -94,6 +91,11 @@ def squares(rows: Unit) -> Floats:
     if isinstance(rows, np.ndarray):
         return np.einsum("ij,ij->i", rows, rows)
     return rows.power(2).sum(axis=1)
+
+
+def normalized(counts: sparse.csr_array) -> sparse.csr_array:
+    lengths = np.repeat(np.sqrt(squares(counts)), np.diff(counts.indptr))
+    return sparse.csr_array((counts.data / lengths, counts.indices, counts.indptr), counts.shape)
 
 
 def has_vector(rows: Unit) -> NDArray[np.bool_]:

@@ -1,9 +1,10 @@
 """The `[audit]` table of a settings file."""
 
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field
 
+from ishspark.pools.names import Names, split_at_commas
 from ishspark.settings import Settings
 
 MOST_SELECTED = 2_500
@@ -16,20 +17,16 @@ class AuditSettings(Settings):
     exact_items: int = Field(default=5_000, ge=2, le=20_000)
     """Up to this many items in a model, every pair is visited."""
     select: int | None = Field(default=None, ge=1, le=MOST_SELECTED)
-    elements: tuple[str, ...] = ()
+    elements: Names = ()
     """The columns that hold element values, for a pool from another generator."""
+    usable_items: int = Field(default=300, ge=2, le=20_000)
+    """A model's usable items are sought among this many, or four times `select` if that is more."""
     isomorph_ish: float = Field(default=0.8, ge=0, le=1)
     isomorph_csi: float = Field(default=0.7, ge=0, le=1)
     isomorph_sd: float = Field(default=0.1, ge=0, le=1)
     family_csi: float = Field(default=0.55, gt=0, le=1)
     """In a pool without models, the masked CSI from which two items are of one family."""
     drift: float = Field(default=0.05, ge=0)
-    fail_on: tuple[Literal["isomorph", "drift"], ...] = ()
-
-    @field_validator("elements", "fail_on", mode="before")
-    @classmethod
-    def _split_at_commas(cls, value: Any) -> Any:
-        given = [value] if isinstance(value, str) else value
-        if not isinstance(given, list | tuple):
-            return value
-        return [name.strip() for names in given for name in str(names).split(",") if name.strip()]
+    fail_on: Annotated[
+        tuple[Literal["isomorph", "drift"], ...], BeforeValidator(split_at_commas)
+    ] = ()

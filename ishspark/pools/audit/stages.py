@@ -1,4 +1,4 @@
-"""Auditing models piece by piece, and adding up the pieces of the large ones."""
+"""Auditing models part by part, and adding up the parts of the large ones."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import pyarrow as pa
 from ishspark.engine import grouping
 from ishspark.engine.shards import Shards, from_saved, gathered, regroup
 from ishspark.job.job import Job
+from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit import intake
 from ishspark.pools.audit.findings import AS_JSON, Findings, check_size, combine, examine
 from ishspark.pools.audit.moments import Cells, squared_length
@@ -22,87 +23,87 @@ from ishspark.storage import saved_tables
 
 SCHEMA = pa.schema(
     dict.fromkeys(["model", "findings", "measure"], pa.string())
-    | dict.fromkeys(["piece", "order", "part"], pa.int64())
+    | dict.fromkeys(["part", "order", "range"], pa.int64())
     | dict.fromkeys(["values", "keys"], pa.binary())
 )
-"""A row holds a piece's findings, or one part of the cells of one of its sums."""
+"""A row holds a part's findings, or one range of the cells of one of its sums."""
 ROWS_AT_ONCE = 500
 LONG_ITEM = 2_000
-"""In bytes. A piece holds fewer of the items that are longer."""
+"""In bytes. A part holds fewer of the items that are longer."""
 
 
 def examine_models(
-    job: Job, items: intake.Items, space: Space, settings: AuditSettings
+    job: Job, items: intake.Items, space: Space, matcher: Matcher, settings: AuditSettings
 ) -> tuple[list[Findings], Shards[list[Findings]]]:
-    """Each model's findings without histograms, and those of all the pieces, with them."""
-    cuts: dict[str, tuple[int, Rows]] = {}  # a model's first group, and each piece's highest draw
+    """Each model's findings without histograms, and those of all the parts, with them."""
+    cuts: dict[str, tuple[int, Rows]] = {}  # a model's first group, and each part's highest draw
     sizes: list[int] = []
     for model, every in items.draws.items():
         audited = every[: settings.sample]
         check_size(len(audited), space, settings)
         weight = ceil(items.text_bytes[model] / len(every) / LONG_ITEM) or 1
         room = max(grouping.MOST_ROWS // weight, min(settings.exact_items, grouping.MOST_ROWS))
-        pieces = np.array_split(audited, ceil(len(audited) / room))
-        cuts[model] = (len(sizes), np.array([piece[-1] for piece in pieces]))
-        sizes += [weight * len(piece) for piece in pieces]
+        parts = np.array_split(audited, ceil(len(audited) / room))
+        cuts[model] = (len(sizes), np.array([part[-1] for part in parts]))
+        sizes += [weight * len(part) for part in parts]
 
     def with_group(rows: pa.Table) -> pa.Table:
         groups, drawn = np.full(len(rows), -1), rows["draw"].to_numpy()
         for model, members in intake.by_model(rows):
             first, highest = cuts[model]
-            piece = highest.searchsorted(drawn[members])
-            groups[members] = np.where(piece < len(highest), first + piece, -1)
+            part = highest.searchsorted(drawn[members])
+            groups[members] = np.where(part < len(highest), first + part, -1)
         return rows.append_column(grouping.GROUP, [groups]).filter(groups >= 0)
 
-    def examine_piece(rows: pa.Table) -> pa.Table:
+    def examine_part(rows: pa.Table) -> pa.Table:
         model = rows["model"][0].as_py()
         first, highest = cuts[model]
-        place = {"model": model, "piece": rows[grouping.GROUP][0].as_py() - first}
-        findings, sums = examine(rows, space, settings, place["piece"], len(highest))
+        place = {"model": model, "part": rows[grouping.GROUP][0].as_py() - first}
+        findings, sums = examine(rows, space, matcher, settings, place["part"], len(highest))
         text = AS_JSON.dump_json(findings)
-        parts = [
+        ranges = [
             place
-            | {"measure": measure, "order": order, "part": part}
+            | {"measure": measure, "order": order, "range": number}
             | {"values": cells.values.tobytes(), "keys": cells.keys.tobytes()}
             for (measure, order), whole in sums.items()
-            for part, cells in enumerate(whole.split(len(highest)), first)
+            for number, cells in enumerate(whole.split(len(highest)), first)
         ]
-        return pa.Table.from_pylist([place | {"findings": text}, *parts], SCHEMA)
+        return pa.Table.from_pylist([place | {"findings": text}, *ranges], SCHEMA)
 
     groups = grouping.by_group(job.engine, items.shards.map(with_group), sizes)
-    rows = groups.map(examine_piece).map_tasks(lambda tables: gathered(tables, ROWS_AT_ONCE))
-    examined = job.checkpoint("pieces", rows, SCHEMA, "Comparing")
-    pieces_found = from_saved(job.scratch("pieces"), ["findings"]).map(_findings)
-    return _gather(job, examined, pieces_found), pieces_found
+    rows = groups.map(examine_part).map_tasks(lambda tables: gathered(tables, ROWS_AT_ONCE))
+    examined = job.checkpoint("parts", rows, SCHEMA, "Comparing")
+    parts_found = from_saved(job.scratch("parts"), ["findings"]).map(_findings)
+    return _gather(job, examined, parts_found), parts_found
 
 
 def _findings(rows: pa.Table) -> list[Findings]:
     return list(map(AS_JSON.validate_json, rows["findings"].drop_null().to_pylist()))
 
 
-def _without_histograms(pieces: list[Findings]) -> list[Findings]:
-    for piece in pieces:
-        for spread in piece.spreads.values():
+def _without_histograms(parts: list[Findings]) -> list[Findings]:
+    for part in parts:
+        for spread in part.spreads.values():
             spread.histogram = []
-    return pieces
+    return parts
 
 
 def _gather(job: Job, examined: Shards, found: Shards[list[Findings]]) -> list[Findings]:
     every = found.flat_map(_without_histograms).collect(job.engine, "Adding up", threads=True)
-    every.sort(key=attrgetter("model", "piece"))
-    pieces = {model: list(own) for model, own in groupby(every, attrgetter("model"))}
+    every.sort(key=attrgetter("model", "part"))
+    parts = {model: list(own) for model, own in groupby(every, attrgetter("model"))}
     lengths: dict[str, dict[tuple[str, int], float]] = defaultdict(lambda: defaultdict(float))
-    if len(every) > len(pieces):
+    if len(every) > len(parts):
         cells = examined.map(lambda rows: rows.filter(rows["findings"].is_null()))
-        parts = regroup(job.engine, cells, lambda rows: rows["part"].to_numpy(), "Adding up")
-        for model, name, length in parts.flat_map(_lengths).collect(job.engine, "Adding up"):
+        ranges = regroup(job.engine, cells, lambda rows: rows["range"].to_numpy(), "Adding up")
+        for model, name, length in ranges.flat_map(_lengths).collect(job.engine, "Adding up"):
             lengths[model][name] += length
-    return [combine(own, lengths[model]) for model, own in pieces.items()]
+    return [combine(own, lengths[model]) for model, own in parts.items()]
 
 
-def _lengths(part: pa.Table) -> Iterator[tuple[str, tuple[str, int], float]]:
-    """Added in the order of the pieces, so that rounding is the same on every run."""
-    ordered = saved_tables.sort(part, ["measure", "order", "piece"]).to_pylist()
+def _lengths(cells_in_range: pa.Table) -> Iterator[tuple[str, tuple[str, int], float]]:
+    """Added in the order of the parts, so that rounding is the same on every run."""
+    ordered = saved_tables.sort(cells_in_range, ["measure", "order", "part"]).to_pylist()
     for name, terms in groupby(ordered, itemgetter("measure", "order")):
         cells = (Cells(np.frombuffer(t["values"]), np.frombuffer(t["keys"], "u8")) for t in terms)
         yield ordered[0]["model"], name, squared_length(cells)

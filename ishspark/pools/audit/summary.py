@@ -8,14 +8,14 @@ from typing import Any
 from ishspark.job.job import Job
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.tables import Baseline
-from ishspark.pools.audit.verdicts import ISOMORPH, MIXED
+from ishspark.pools.audit.verdicts import ISOMORPH
 from ishspark.pools.summary import MODELS_SHOWN, name_some, say_by_model
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
 
 Row = Mapping[str, Any]
 
-MIXED_EXPLAINED = 3
+ADVICE_SHOWN = 5
 PAPERS_RATIO = 0.11
 """The bigram term over the additive term, in a space of 2,049 medical items, as the paper's was."""
 RATIO_LEEWAY = 3
@@ -30,15 +30,15 @@ def summarize(
         for name in ("items", "pool_items", "pairs", "without_ish", "without_csi")
     }
     job.count(models=len(models), verdicts=dict(verdicts), **totals)
-    of_all = f" of {totals['pool_items']:,}" if settings.sample else ""
+    _tell_usable(job, models, totals, settings)
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
-    job.say(f"Models: {len(models):,} ({tally}). Items: {totals['items']:,}{of_all}")
+    job.say(f"Models: {len(models):,}. By the paper's rules: {tally}")
     _show_table(job, models)
-    mixed = [row for row in models if row["verdict"] == MIXED]
-    for row in mixed[:MIXED_EXPLAINED]:
-        job.say(f"{row['model']} is mixed. {row['reason']} {row['advice']}")
-    if len(mixed) > MIXED_EXPLAINED:
-        job.say("The columns reason and advice of models.csv explain the other mixed verdicts")
+    advised = sorted((row for row in models if row["advice"]), key=lambda row: row["usable"])
+    for row in advised[:ADVICE_SHOWN]:
+        job.say(f"{row['model']}: {row['advice']}")
+    if len(advised) > ADVICE_SHOWN:
+        job.say("The report, and the column advice of models.csv, advise on the other models")
     if baseline["csi"].mean is None:
         job.say("No effect sizes: they need unrelated items, from --bank or a second model")
     else:
@@ -52,13 +52,35 @@ def summarize(
         job.fail_gate(f"isomorph by ISH or CSI: {name_some(alike)}")
 
 
+def _tell_usable(
+    job: Job, models: Sequence[Row], totals: Mapping[str, int], settings: AuditSettings
+) -> None:
+    counts, looked_at = job.result.counts, sum(row["usable_of"] for row in models)
+    is_bound = looked_at < totals["pool_items"] or not counts["all_counted"]
+    job.count(usable_is_bound=is_bound, one_item_models=sum(row["usable"] == 1 for row in models))
+    job.say(
+        f"{'At least ' * is_bound}{counts['usable']:,} of {totals['pool_items']:,} items can be "
+        "used together, with no enemies among them"
+    )
+    if is_bound:
+        most = max(row["usable_of"] for row in models)
+        job.say(f"Up to {most:,} items a model were looked at. `ishspark select` looks at them all")
+    if settings.select:
+        job.say(
+            f"Selected {job.result.tables['items']:,} of them, at most {settings.select:,} a "
+            "model, into the table items"
+        )
+
+
 def _figures(mean: float | None, sd: float | None) -> str:
     return "none".rjust(11) if mean is None else f"{mean:.2f} ({sd:.2f})"
 
 
 def _show_table(job: Job, models: Sequence[Row]) -> None:
     width = max(len("model"), *(len(row["model"]) for row in models[:MODELS_SHOWN]))
-    job.say(f"  {'model':{width}}      items     ISH (SD)     CSI (SD)  masked (SD)  verdict")
+    job.say(
+        f"  {'model':{width}}      items  usable     ISH (SD)     CSI (SD)  masked (SD)  verdict"
+    )
     say_by_model(job, [f"{row['model']:{width}}  {_line(row)}" for row in models], "models")
 
 
@@ -66,7 +88,7 @@ def _line(row: Row) -> str:
     cells = [_figures(row[f"{m}_mean"], row[f"{m}_sd"]) for m in ("ish", "csi", "csi_masked")]
     ish, csi, verdict = (row[f"{rule}verdict"] or "none" for rule in ("ish_", "csi_", ""))
     rules = f" (ISH {ish}, CSI {csi})" if ish != csi else ""
-    return f"{row['items']:9,}  {'  '.join(cells)}  {verdict}{rules}"
+    return f"{row['items']:9,}  {row['usable']:6,}  {'  '.join(cells)}  {verdict}{rules}"
 
 
 def _tell_gaps(
@@ -95,12 +117,10 @@ def _tell_ratio(job: Job, models: Sequence[Row], space: Space) -> None:
     departures = [name for name, value in paper.items() if getattr(space.settings, name) != value]
     is_near = PAPERS_RATIO / RATIO_LEEWAY <= ratio <= PAPERS_RATIO * RATIO_LEEWAY
     job.count(bigram_ratio=ratio, ish_rule_carries_over=is_near and not departures)
-    job.say(
-        f"Bigram term: {ratio:.2g} times the additive term ({PAPERS_RATIO} at the paper's size)"
-    )
     if departures or not is_near:
-        cause = f"its {', '.join(departures)}" if departures else "the weight of its bigram term"
+        cause = "text of another size or kind"
+        cause = f"other settings ({', '.join(departures)})" if departures else cause
         job.say(
-            f"This space departs from the paper's in {cause}, so the paper's .80 rule for ISH may "
-            "not carry over: weigh the CSI verdict and the effect sizes more"
+            f"ISH was learnt with {cause} than in the paper, so its threshold may not hold here. "
+            "Go by the usable counts and CSI"
         )

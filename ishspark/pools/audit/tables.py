@@ -18,6 +18,7 @@ Baseline = Mapping[str, Spread]
 STATISTICS = [f"{m}_{name}" for m in MEASURES for name in ("min", "max", "mean", "sd")]
 VERDICTS = ["verdict", "ish_verdict", "csi_verdict"]
 EFFECTS = ["ish_effect", "csi_effect"]
+ENDS = ["closest", "farthest"]
 LABELS = [
     *("model", "note", "ish_band", "csi_band", "element", "method", "adds", "measure"),
     *("reason", "advice"),
@@ -34,12 +35,19 @@ MODELS = pa.schema(
     | dict.fromkeys(["ish_band", "csi_band"], pa.string())
     | dict.fromkeys(["pairs", "pool_items", "without_ish", "without_csi"], pa.int64())
     | dict.fromkeys(["varying_words_known", "bigram_ratio"], pa.float64())
-    | dict.fromkeys(["reason", "advice"], pa.string())
+    | dict.fromkeys(["reason", "advice", "fixed_words"], pa.string())
+    | {"expected_csi_masked_mean": pa.float64(), "usable": pa.int64(), "usable_of": pa.int64()}
+    | {
+        f"{end}_{name}": kind
+        for end in ENDS
+        for name, kind in {"id_a": pa.string(), "id_b": pa.string(), "score": pa.float64()}.items()
+    }
 )
 FEEDBACK = pa.schema(
     {"model": pa.string(), "element": pa.string(), "values": pa.int64()}
     | {f"{measure}_drop": pa.float64() for measure in MEASURES}
     | {"adds": pa.string(), "pairs": pa.int64(), "method": pa.string()}
+    | {"csi_masked_floor": pa.float64()}
 )
 HISTOGRAMS = pa.schema(
     {"model": pa.string(), "measure": pa.string()}
@@ -70,7 +78,13 @@ def _figures(found: Findings, baseline: Baseline) -> dict[str, Any]:
         effect = effect_size(found.spreads[measure], baseline[measure])
         row[f"{measure}_effect"], row[f"{measure}_band"] = effect, band(effect)
         row[f"without_{measure}"] = found.items - found.spreads[measure].items
+    for end, pair in zip(ENDS, (found.usable.closest, found.usable.farthest), strict=True):
+        row |= {f"{end}_{name}": value for name, value in (vars(pair) if pair else {}).items()}
     return row | {
+        "usable": len(found.usable.ids),
+        "usable_of": found.usable.looked_at,
+        "fixed_words": ", ".join(found.fixed_words) or None,
+        "expected_csi_masked_mean": found.remedy and round(found.remedy.expected, 6),
         "model": found.model,
         "items": found.items,
         "pairs": found.items * (found.items - 1) // 2,

@@ -1,5 +1,4 @@
 import json
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,11 @@ from hypothesis import strategies as st
 import ishspark
 from ishspark.errors import InputError
 from ishspark.formats.items import items_from_table
-from ishspark.pools.audit import intake, selection
-from ishspark.pools.audit.findings import check_size, combine, examine
+from ishspark.matching.matcher import Matcher
+from ishspark.pools.audit import findings, intake
+from ishspark.pools.audit.findings import check_size, combine
 from ishspark.pools.audit.moments import squared_length
-from ishspark.pools.audit.pool import MEASURES, Pool, mask_numbers
+from ishspark.pools.audit.pool import MEASURES, mask_numbers
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
@@ -39,6 +39,10 @@ def pairs(pool):
 @pytest.fixture(scope="module")
 def space(pool):
     return Space.from_texts(pool.stem, SETTINGS)
+
+
+def examine(items, space, *arguments):
+    return findings.examine(items, space, Matcher(), *arguments)
 
 
 def prepared(pool):
@@ -97,8 +101,7 @@ def test_both_ways_agree_on_any_small_pool(texts):
     pool = pd.DataFrame({"stem": [" ".join([*words, "?"]) for words in texts], "model": "m"})
     space = Space.from_texts(pool.stem, SpaceSettings(stopwords=1))
     scanned, summed = (
-        examine(prepared(pool), space, AuditSettings(exact_items=limit, select=2))[0]
-        for limit in (9, 2)
+        examine(prepared(pool), space, AuditSettings(exact_items=limit))[0] for limit in (9, 2)
     )
     for measure in MEASURES:
         first, second = scanned.spreads[measure], summed.spreads[measure]
@@ -143,30 +146,6 @@ def test_elements_that_never_differ_alone_get_a_fitted_share():
     found, _ = examine(prepared(pool), Space.from_texts(pool.stem), AuditSettings())
     assert [(row["method"], row["pairs"]) for row in found.feedback] == [("fitted", 0)] * 2
     assert [row["csi_drop"] for row in found.feedback] == pytest.approx([0.2, 0.2], abs=1e-3)
-
-
-def test_selection_is_farthest_first(pool, pairs, space):
-    members = pool[(pool.model == "m1") & (pool.stem != "?")].sort_values("id")
-    likeness = {(row, row): 2.0 for row in members.index}
-    for pair in within(pairs, "m1").dropna().itertuples():
-        likeness[pair.a, pair.b] = likeness[pair.b, pair.a] = round(pair.ish + pair.csi, 9)
-    picks = [min(members.index, key=lambda a: sum(likeness[a, b] for b in members.index))]
-    while len(picks) < 8:
-        left = [row for row in members.index if row not in picks]
-        picks.append(min(left, key=lambda a: max(likeness[a, b] for b in picks)))
-    found = selection.most_varied(Pool.from_texts(members.stem, space), members.id.tolist(), 8)
-    assert found == pool.id[picks].tolist()
-
-
-def test_heats_still_pick_items_less_alike_than_most(pool, pairs, space, monkeypatch):
-    monkeypatch.setattr(selection, "HEAT", 16)
-    members = pool[pool.model == "m0"]
-    picks = selection.most_varied(Pool.from_texts(members.stem, space), members.id.tolist(), 4)
-    csi = within(pairs, "m0").set_index(["a", "b"]).csi
-    chosen = csi[list(combinations(sorted(pool.index[pool.id.isin(picks)]), 2))]
-    assert len(chosen) == 6
-    assert chosen.mean() < csi.mean()
-    assert chosen.max() < csi.quantile(0.75)
 
 
 def test_numbers_are_masked_but_not_names_that_hold_digits():

@@ -8,6 +8,8 @@ from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread
 from ishspark.pools.audit.verdicts import band, by_rule, judge
 
+pytestmark = pytest.mark.filterwarnings("ignore:a space built from one model")
+
 NUMBERS_ONLY = [
     "What is {} + 7?",
     "Round {} to the nearest ten.",
@@ -89,20 +91,14 @@ def test_a_space_that_lacks_the_varying_words_gives_no_ish_verdict(examples):
         ((0.9, 0.04), (0.5, 0.2), "ISH says isomorph: its mean 0.90 is 0.10 above", "mean much"),
         ((0.6, 0.2), (0.85, 0.05), "and its SD 0.05 is 0.05 below 0.10", "share most"),
         ((0.9, 0.15), (0.8, 0.2), "CSI says mixed: its mean 0.80 is 0.10 above", "a few stand"),
-        ((0.5, 0.2), (0.3, 0.05), "CSI says mixed: its mean 0.30 is 0.40 below", "Nothing needs"),
+        ((0.5, 0.2), (0.3, 0.05), "CSI says mixed: its mean 0.30 is 0.40 below", "varies enough"),
     ],
 )
-def test_a_mixed_verdict_says_what_by_how_much_and_what_to_change(ish, csi, reason, advice):
+def test_a_mixed_verdict_says_what_by_how_much(ish, csi, reason, advice):
     spreads = {"ish": Spread(9, 0, 1, *ish), "csi_masked": Spread(9, 0, 1, *csi)}
-    feedback = [
-        {"element": "AGE", "values": 9, "csi_masked_drop": 0.0, "adds": "count"},
-        {"element": "SIGN", "values": 2, "csi_masked_drop": 0.12, "adds": "variety"},
-    ]
-    found, settings = Findings("m", 9, True, spreads, (1, 1), feedback), AuditSettings()
+    found, settings = Findings("m", 9, True, spreads, (1, 1)), AuditSettings()
     verdicts = judge(found, settings)
     said = explain(found, verdicts, Spread(mean=0.2, sd=0.1), settings)
     assert verdicts["verdict"] == "mixed"
     assert reason in said["reason"]
     assert advice in said["advice"]
-    remedy = "2 values of SIGN: a change in it lowers CSI by 0.12. More values of AGE only add"
-    assert (remedy in said["advice"]) == (advice != "Nothing needs")

@@ -1,0 +1,1 @@
+"""Choosing items that can be used together."""

@@ -1,0 +1,131 @@
+"""The `select` job: the most varied items of a pool, with no enemies among them or in a bank.
+
+A large pool is looked at in rounds of candidates, which come evenly from its models and from the
+values to balance. A job that falls short has looked at every item.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ishspark.engine.shards import Shards
+from ishspark.errors import InputError
+from ishspark.job.job import Job
+from ishspark.job.reader import Input
+from ishspark.matching.matcher import Matcher
+from ishspark.matching.profiles import Profiles
+from ishspark.pools.selection import tables
+from ishspark.pools.selection.balance import Column, find_columns
+from ishspark.pools.selection.compatible import Candidates, have_enemies
+from ishspark.pools.selection.picking import JUDGED_NEIGHBOURS, Rows
+from ishspark.pools.selection.settings import SelectSettings
+from ishspark.text.glossary import Glossary
+
+Draws = NDArray[np.uint64]
+
+CANDIDATES_A_PICK = 3
+MANY_BARRED = 0.2
+"""When the bank bars this share of the picks, all candidates are compared with it at once."""
+QUICK_NEIGHBOURS = 3
+
+
+def select(
+    job: Job,
+    pool: Input,
+    settings: SelectSettings,
+    bank: Input | None = None,
+    glossary: Glossary | None = None,
+) -> None:
+    if (count := settings.count) is None:
+        raise InputError("say how many items to take, with --count N")
+    matcher = Matcher.load(job.language, glossary, settings.encoder)
+    columns = find_columns(settings.balance, pool.first_shard())
+    with job.timed("survey"):
+        waiting = _in_turn(job, pool, columns)
+    size, room = len(waiting), max(settings.candidates, CANDIDATES_A_PICK * count)
+    against = _Bank(job, bank, matcher) if bank else None
+    picked, seen = pool.schema.empty_table(), []
+    with job.timed("select"):
+        while len(picked) < count and len(waiting):
+            if len(picked) and len(waiting) > room:
+                waiting = _without_enemies_of(job, pool, waiting, picked, matcher)
+            fresh, waiting = _fetch(job, pool, waiting[:room]), waiting[room:]
+            items = pa.concat_tables([picked.cast(fresh.schema), fresh])
+            candidates = Candidates(items, matcher)
+            balance = [column.balance(items, job.language) for column in columns]
+            barred = partial(against.barred, candidates.profiles) if against else None
+            picked = items.take(candidates.pick(count, balance, len(picked), barred))
+            seen.append(fresh)
+    job.count(pool_items=size, compared=size - len(waiting), against_bank=bank is not None)
+    tables.write(job, picked, seen[0], columns, matcher, count)
+
+
+def _draws(items: pa.Table) -> Draws:
+    """A random number that follows from the id, so that the order of the rows changes nothing."""
+    return pd.util.hash_array(items["id"].to_numpy(), categorize=False)
+
+
+def _in_turn(job: Job, pool: Input, columns: Sequence[Column]) -> Draws:
+    """The items' draws, in an order in which the models, and each column's values, take turns."""
+    strata = dict.fromkeys([Column("model"), *(each for each in columns if each.kind != "letter")])
+
+    def survey(items: pa.Table) -> Draws:
+        texts = (column.texts(items).to_numpy(object) for column in strata)
+        return np.array([_draws(items), *map(pd.util.hash_array, texts)])
+
+    found = np.hstack(pool.shards.map(survey).collect(job.engine, "Reading items", threads=True))
+    if not found.size:
+        raise InputError("the input holds no item")
+    draws, *hashes = found[:, found[0].argsort()]
+    best_place = np.full(len(draws), len(draws))
+    for values in hashes:
+        turns = pd.Series(values).groupby(values).cumcount().to_numpy()
+        np.minimum.at(best_place, turns.argsort(kind="stable"), np.arange(len(draws)))
+    return draws[best_place.argsort(kind="stable")]
+
+
+def _holding(draws: Draws, items: pa.Table) -> pa.Table:
+    return items.filter(pd.Index(_draws(items)).isin(draws))
+
+
+def _fetch(job: Job, pool: Input, draws: Draws) -> pa.Table:
+    held = pool.shards.map(partial(_holding, draws))
+    items = pa.concat_tables(held.collect(job.engine, "Taking candidates", threads=True))
+    return items.take(_draws(items).argsort()).combine_chunks()
+
+
+def _without_enemies_of(
+    job: Job, pool: Input, waiting: Draws, picked: pa.Table, matcher: Matcher
+) -> Draws:
+    picks = matcher.items(picked)
+
+    def enemies(items: pa.Table) -> Draws:
+        return _draws(items)[have_enemies(matcher.items(items), picks, QUICK_NEIGHBOURS)]
+
+    rest = pool.shards.map(partial(_holding, waiting)).map(enemies)
+    found = np.concatenate(rest.collect(job.engine, "Looking at the rest"))
+    return waiting[~pd.Index(waiting).isin(found)]
+
+
+class _Bank:
+    def __init__(self, job: Job, items: Input, matcher: Matcher) -> None:
+        self._engine = job.engine
+        with job.timed("bank"):
+            self._parts: Shards[Profiles] = items.shards.map(matcher.items).keep(
+                job.engine, "Reading the bank"
+            )
+
+    def barred(self, candidates: Profiles, picks: Rows, rest: Rows) -> Rows:
+        found = self._with_enemies(candidates, picks, JUDGED_NEIGHBOURS)
+        if len(found) > MANY_BARRED * len(picks):
+            return np.append(found, self._with_enemies(candidates, rest, QUICK_NEIGHBOURS))
+        return found
+
+    def _with_enemies(self, candidates: Profiles, rows: Rows, neighbours: int) -> Rows:
+        judge = partial(have_enemies, candidates.take(rows), neighbours=neighbours)
+        found = self._parts.map(judge).collect(self._engine, "Comparing with the bank")
+        return rows[np.any(found, axis=0)]

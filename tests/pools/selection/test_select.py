@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import ishspark
+from ishspark.enemies.judge import score_matrix
+from ishspark.errors import InputError, ResultWarning
+from ishspark.matching.matcher import Matcher
+from tests.support.audit import key_text, table
+
+MEDICAL = Path(__file__).parents[1] / "cases" / "model_medical.yaml"
+
+
+def enemies_among(items):
+    return (score_matrix(Matcher().items(pa.Table.from_pandas(items))) >= 0.5).sum() // 2
+
+
+@pytest.fixture(scope="module")
+def clinical():
+    return ishspark.generate_items(MEDICAL, sample=400)
+
+
+@pytest.fixture(scope="module")
+def bank(examples):
+    return ishspark.read_items(examples / "bank.csv")
+
+
+def test_a_clinical_selection_is_spread_over_the_keys_and_says_what_cannot_be_had(
+    cli, clinical, tmp_path
+):
+    clinical.to_parquet(pool := tmp_path / "pool.parquet")
+    ran = cli("select", pool, "--count", 30, "--balance", "key", "--out", tmp_path / "out")
+    chosen = table(tmp_path / "out", "items")
+    assert ran.status == 3
+    assert f"only {len(chosen)} of the 30 items can be had" in ran.stderr
+    keys = chosen.apply(key_text, axis=1).value_counts()
+    assert len(keys) == 5
+    assert keys.max() <= keys.min() + 1
+    assert not enemies_among(chosen)
+    assert chosen.rationale.notna().all()
+    assert cli("audit", pool, "--select", 30, "--out", tmp_path / "audit").status == 0
+    assert not enemies_among(table(tmp_path / "audit", "items"))
+
+
+def test_real_variants_without_their_models_come_from_different_families(data):
+    pool = pd.read_json(data / "pairs" / "gsm_plus_families.jsonl", lines=True)
+    chosen = ishspark.select_items(pool.drop(columns="model"), 200)
+    assert chosen.pick.tolist() == list(range(1, 201))
+    assert pool.set_index("id").model[chosen.id].nunique() >= 195
+    assert not enemies_among(chosen)
+
+
+def test_no_item_has_an_enemy_in_the_bank(bank):
+    old, chosen = bank[::2], ishspark.select_items(bank, 8, against=bank[::2])
+    assert len(chosen) == 8
+    assert not set(chosen.id) & set(old.id)
+    assert ishspark.find_enemies(chosen, against=old).empty
+    with pytest.warns(ResultWarning, match="only 0 of the 3 .* or of an item in the bank"):
+        assert ishspark.select_items(bank, 3, against=bank, balance="key").empty
+
+
+def test_columns_are_balanced_whatever_their_case_and_the_order_of_the_rows(bank):
+    pool = bank.assign(
+        Level=["easy", "Easy ", "easy", "hard"] * (len(bank) // 4) + [None] * (len(bank) % 4)
+    )
+    pool = pool.dropna(subset="Level")
+    result = ishspark.select_items(pool, 8, balance="level", all_tables=True)
+    assert result.tables["balance"]["items"].tolist() == [4, 4]
+    again = ishspark.select_items(pool[::-1], 8, balance="LEVEL")
+    assert again.id.tolist() == result.tables["items"].id.tolist()
+    with pytest.raises(InputError, match="did you mean 'Level'"):
+        ishspark.select_items(pool, 8, balance="levle")
+
+
+def test_an_element_can_be_balanced(clinical):
+    chosen = ishspark.select_items(clinical, 2, balance="sex")
+    assert chosen.stem.str.contains("woman").sum() == 1
+
+
+def test_a_pool_larger_than_a_round_is_searched_to_its_last_item(cli, clinical, tmp_path):
+    rare = pd.DataFrame(
+        {"id": ["tide", "verb"], "stem": ["What causes ocean tides?", "Name a French verb."]}
+    )
+    pool = pd.concat([clinical, rare]).drop(columns="model")
+    pool.to_parquet(tmp_path / "pool.parquet")
+    (tmp_path / "few.toml").write_text("[select]\ncandidates = 10\n")
+    flags = ["--count", 20, "--config", tmp_path / "few.toml", "--out", tmp_path / "out"]
+    assert cli("select", tmp_path / "pool.parquet", *flags).status == 3
+    assert {"tide", "verb"} < set(table(tmp_path / "out", "items").id)
+
+
+def test_a_selection_can_be_selected_from_and_shared_without_text(cli, examples, tmp_path):
+    assert cli("select", examples / "bank.csv", "--count", 6, "--out", tmp_path / "a").status == 0
+    flags = ["--count", 3, "--balance", "key", "--no-text", "--out", tmp_path / "b"]
+    assert cli("select", tmp_path / "a", *flags).status == 0
+    chosen = table(tmp_path / "b", "items")
+    assert chosen.pick.tolist() == [1, 2, 3]
+    assert "pick_2" in chosen
+    assert "stem" not in chosen
+    assert "value" not in table(tmp_path / "b", "balance")
+    ran = cli("select", tmp_path / "a", "--out", tmp_path / "c")
+    assert (ran.status, "--count N" in ran.stderr) == (2, True)
