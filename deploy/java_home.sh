@@ -17,24 +17,24 @@ has() { command -v "$1" >/dev/null; }
 install_java() {
     for conda in micromamba mamba conda; do
         if has $conda; then
-            $conda create --yes --quiet --prefix "$folder" --override-channels -c conda-forge openjdk=21
+            $conda create --yes --quiet --prefix "$folder" --override-channels -c conda-forge openjdk=17
             return
         fi
     done
     mkdir -p "$folder/lib"
     if has brew; then
-        brew install openjdk@21
-        ln -sfn "$(brew --prefix openjdk@21)" "$folder/lib/jvm"
+        brew install openjdk@17
+        ln -sfn "$(brew --prefix openjdk@17)" "$folder/lib/jvm"
     elif has apt-get; then
         sudo=$([ "$(id -u)" = 0 ] || echo sudo)
         $sudo apt-get update -qq
-        package=openjdk-21-jre-headless
-        apt-cache pkgnames $package | grep -q . || package=openjdk-17-jre-headless
+        package=openjdk-17-jre-headless
+        apt-cache pkgnames $package | grep -q . || package=openjdk-21-jre-headless
         $sudo env DEBIAN_FRONTEND=noninteractive \
             apt-get install -y -qq --no-install-recommends --no-upgrade $package
         ln -sfn "$(dpkg -L $package | sed -n 's|/bin/java$||p')" "$folder/lib/jvm"
     else
-        echo "Found no conda, brew or apt-get. Install Java 17 or 21, or point JAVA_HOME at it."
+        echo "Found no conda, brew or apt-get. Install Java 17, or point JAVA_HOME at it."
         exit 2
     fi
 }

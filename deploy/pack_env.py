@@ -14,7 +14,7 @@ import tarfile
 import tempfile
 from collections.abc import Iterator
 from importlib import metadata
-from importlib.util import cache_from_source
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -56,6 +56,7 @@ def add_text(archive: tarfile.TarFile, name: str, content: bytes, mode: int = 0o
 
 
 def add_libraries(archive: tarfile.TarFile, extras: set[str]) -> None:
+    """Their `tests` folders too, since NumPy imports from one."""
     archive.add(Path(ishspark.__file__).parent, "lib/ishspark")
     for distribution in needed("ishspark", extras, set(FROM_THE_CLUSTER)):
         root = Path(str(distribution.locate_file("")))
@@ -63,7 +64,7 @@ def add_libraries(archive: tarfile.TarFile, extras: set[str]) -> None:
         # Without bytecode, each executor would compile every module that it imports.
         files |= {Path(cache_from_source(file)) for file in files if file.suffix == ".py"}
         for file in sorted(files):
-            if "tests" not in file.parts and (root / file).is_file():
+            if (root / file).is_file():
                 archive.add(root / file, f"lib/{file.as_posix()}")
 
 
@@ -77,13 +78,14 @@ def add_wordnet(archive: tarfile.TarFile) -> None:
 
 def pack(target: Path, encoder_name: str | None, level: int) -> None:
     encoder = Encoder.load(encoder_name) if encoder_name else None
+    extras = {"ocr"} if find_spec("pytesseract") else set()
     name = "python{}.{}".format(*sys.version_info)
     interpreter = shlex.quote(str(Path(sys.executable).resolve()))
     launcher = LAUNCHER.format(interpreter=interpreter, name=name)
     with tarfile.open(target, "w:gz", dereference=True, compresslevel=level) as archive:
         add_text(archive, "bin/python", launcher.encode(), 0o755)
         add_wordnet(archive)
-        add_libraries(archive, {encoder.extra} if encoder else set())
+        add_libraries(archive, extras | ({encoder.extra} if encoder else set()))
         for path, content in encoder.files().items() if encoder else ():
             add_text(archive, f"encoder/{path}", content)
 

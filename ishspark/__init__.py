@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ishspark import kernel_cache
 from ishspark.errors import InputError, ResultWarning
 from ishspark.version import __version__
 
@@ -46,6 +47,8 @@ __all__ = [
     "select_items",
     "similar_pairs",
 ]
+
+kernel_cache.ensure_writable()
 
 # Imported on first use: the command line and every Python worker pass through this file.
 _HOMES = {

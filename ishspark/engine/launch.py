@@ -24,9 +24,9 @@ from pyspark.sql import SparkSession
 from ishspark.errors import InputError
 
 JAVA_ADVICE = (
-    "Install Java 17 or 21 (Debian and Ubuntu: apt install default-jre-headless; "
-    "macOS: brew install --cask temurin@21; Windows: winget install Microsoft.OpenJDK.21), "
-    "or point JAVA_HOME at it"
+    "Install Java 17 (Debian and Ubuntu: apt install openjdk-17-jre-headless; "
+    "macOS: brew install --cask temurin@17; Windows: winget install Microsoft.OpenJDK.17), "
+    "or point JAVA_HOME at it. Java 21 serves Spark 4 only"
 )
 LOG_LEVEL = "ISHSPARK_SPARK_LOG"
 CONNECT_SECONDS = 20

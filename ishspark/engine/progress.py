@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 QUIET_SECONDS = 2
 LOG_FILE_SECONDS = 15
@@ -19,12 +20,33 @@ def following(label: str, count: Count, shown: bool) -> Iterator[None]:
     watcher = threading.Thread(target=_show, args=(label, count, done), daemon=True)
     if shown:
         watcher.start()
+        if "numba" in sys.modules:
+            _explain_compiling()
     try:
         yield
     finally:
         done.set()
         if shown:
             watcher.join()
+
+
+@cache
+def _explain_compiling() -> None:
+    """A first run would seem to hang."""
+    from numba.core import event
+
+    class Once(event.Listener):
+        is_said = False
+
+        def on_start(self, _event: object) -> None:
+            if not self.is_said:
+                self.is_said = True
+                print("Compiling for this processor, which later runs need not do", file=sys.stderr)
+
+        def on_end(self, _event: object) -> None:
+            pass
+
+    event.register("numba:compile", Once())
 
 
 def _show(label: str, count: Count, done: threading.Event) -> None:

@@ -19,6 +19,15 @@ def is_workspace(folder: str | os.PathLike[str]) -> bool:
     return os.path.isfile(os.path.join(os.path.expanduser(folder), DATABASE))
 
 
+def check_sqlite() -> None:
+    """The queries use RETURNING. Python takes the system's SQLite, which may be years old."""
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise InputError(
+            f"a workspace needs SQLite 3.35 or later; this Python has {sqlite3.sqlite_version}. "
+            "Use a newer Python, such as one from python.org, uv or conda-forge"
+        )
+
+
 def check_version(folder: object, version: int, readable: int = FORMAT_VERSION) -> None:
     if version > readable:
         raise InputError(

@@ -17,7 +17,13 @@ from filelock import FileLock, Timeout
 from ishspark.decisions.dates import now
 from ishspark.errors import InputError
 from ishspark.storage import filesystem
-from ishspark.storage.workspaces import DATABASE, check_version, is_workspace, never_synced
+from ishspark.storage.workspaces import (
+    DATABASE,
+    check_sqlite,
+    check_version,
+    is_workspace,
+    never_synced,
+)
 from ishspark.workspace.sql import Values
 from ishspark.workspace.states import restate, with_copies
 
@@ -105,6 +111,7 @@ class Store:
     @property
     def connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
+            check_sqlite()
             connection = sqlite3.connect(
                 self.folder / self.file, WAIT_SECONDS, isolation_level=None
             )
