@@ -115,7 +115,8 @@ def served(workspace: Path) -> Iterator[Browser]:
 
 
 def invite(lead: Browser, name: str) -> Browser:
-    page = lead.ask("invitation", "/panel/reviewers", {"name": name})
+    lead.ask("invitation", "/panel/reviewers", {"name": name})
+    page = lead.ask("invitation", "/panel")
     return Browser(re.search(r'value="(http[^"]+)"', page)[1])
 
 

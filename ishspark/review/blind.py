@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ishspark.review.panel import Panel
-from ishspark.workspace.store import AMONG, listed
+from ishspark.workspace.sql import AMONG, listed
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 """Its multiples spread evenly from 0 to 1, so that even a few rows have the chosen share."""
@@ -15,19 +15,23 @@ _THESE = f"queue = ? AND number {AMONG}"
 
 @dataclass(frozen=True)
 class BlindVerdicts:
-    """Every first verdict is noted, so the share can be raised after the work has begun."""
+    """Every first verdict is recorded, so the share can be raised after the work has begun."""
 
     panel: Panel
     queue: str
 
-    def awaited(self, but_from: str | None = None, limit: int = -1) -> list[int]:
-        """The rows that need a second verdict, less those that one person judged first."""
-        query = f"SELECT number FROM blind_verdicts WHERE {_AWAITED} AND first IS NOT ? LIMIT ?"
-        return self.panel.column(query, [self.queue, self.panel.share, but_from, limit])
+    def awaited(self, but_from: str | None = None) -> dict[int, int]:
+        """The cards that need a second verdict, less those that one person judged first.
+
+        Each is its row's number, with how many rows it covers.
+        """
+        query = f"SELECT number, covered FROM blind_verdicts WHERE {_AWAITED} AND first IS NOT ?"
+        return dict(self.panel.execute(query, [self.queue, self.panel.share, but_from]).fetchall())
 
     def count_awaited(self, but_from: str | None = None) -> int:
-        query = f"SELECT count(*) FROM blind_verdicts WHERE {_AWAITED} AND first IS NOT ?"
-        return self.panel.value(query, [self.queue, self.panel.share, but_from])
+        """In rows."""
+        query = f"SELECT sum(covered) FROM blind_verdicts WHERE {_AWAITED} AND first IS NOT ?"
+        return self.panel.value(query, [self.queue, self.panel.share, but_from]) or 0
 
     def hidden_from(self, who: str, numbers: Iterable[int]) -> set[int]:
         """Those of the rows whose second verdict this person may still have to give."""
@@ -37,16 +41,16 @@ class BlindVerdicts:
         """
         return set(self.panel.column(query, [listed(numbers), self.queue, self.panel.share, who]))
 
-    def note_first(self, number: int, who: str, verdict: str) -> None:
+    def record_first(self, number: int, who: str, verdict: str, covered: int) -> None:
         counter = f"{self.queue} drawn"
         self.panel.set_fact(counter, drawn := self.panel.fact(counter, 0) + 1)
         draw = drawn * _GOLDEN_RATIO % 1
         self.panel.execute(
-            "REPLACE INTO blind_verdicts VALUES (?, ?, ?, ?, ?, NULL, NULL)",
-            [self.queue, number, draw, who, verdict],
+            "REPLACE INTO blind_verdicts VALUES (?, ?, ?, ?, ?, NULL, NULL, ?)",
+            [self.queue, number, draw, who, verdict, covered],
         )
 
-    def note_further(self, numbers: Iterable[int], who: str, verdict: str) -> None:
+    def record_further(self, numbers: Iterable[int], who: str, verdict: str) -> None:
         """A second verdict, or a person's correction of their own."""
         values = [verdict, who, self.queue, listed(numbers), who]
         self.panel.execute(
@@ -78,16 +82,18 @@ class BlindVerdicts:
 
     def judged(self) -> Counter[str]:
         """How many rows each person has judged."""
-        query = "SELECT first, second, count(*) FROM blind_verdicts WHERE queue = ? GROUP BY 1, 2"
+        query = """
+            SELECT first, second, sum(covered) FROM blind_verdicts WHERE queue = ? GROUP BY 1, 2
+        """
         counts = Counter[str]()
         for first, second, count in self.panel.execute(query, [self.queue]):
             counts.update(dict.fromkeys(filter(None, (first, second)), count))
         return counts
 
     def twice_judged(self) -> list[tuple[int, str, str, str, str]]:
-        """Each such row's number, then each of its two people with their verdict."""
+        """How many rows each such card covers, then its two people, each with their verdict."""
         query = """
-            SELECT number, first, first_verdict, second, second_verdict FROM blind_verdicts
+            SELECT covered, first, first_verdict, second, second_verdict FROM blind_verdicts
             WHERE queue = ? AND second NOT NULL
         """
         return list(map(tuple, self.panel.execute(query, [self.queue])))

@@ -4,20 +4,32 @@ A common word is in most of the bank, and SQLite takes a tenth of a second to jo
 to a million findings. Here it is two look-ups in a mask.
 """
 
+import re
 import sqlite3
 import threading
+import unicodedata
+from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ishspark.review.queues import Found, Place
-from ishspark.workspace import decisions, findings, items
+from ishspark.review.queues import Filters, Found, Place
+from ishspark.workspace import findings, items, states
 from ishspark.workspace.findings import Count, Filter, Tally
-from ishspark.workspace.store import AMONG, Store, listed
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.store import Store
+
+Mask = NDArray[np.bool_]
 
 _ROW = np.dtype([("finding", "i4"), ("a", "i4"), ("b", "i4"), ("score", "f8"), ("sort", "u1")])
+_NONE = Filters()
 _GONE = 255
 _STRETCH = 1 << 14
+_SEARCHED = ("excerpt", "before", "after", "key_excerpt", "author", "url")
+"""Of a leak's evidence, what a search for words reads beside its source's name."""
+_MARKS = re.compile("[\u0300-\u036f]")
 _STAMP = """
     SELECT (SELECT max(run) FROM runs), (SELECT coalesce(max(decision), 0) FROM decisions),
         (SELECT count(*) FROM undos)
@@ -33,12 +45,19 @@ class FindingIndex:
         with store.transaction(write=False):
             self._load()
 
-    def search(self, wanted: Filter, limit: int, after: Place | None = None) -> Found:
-        """As `findings.places` and `findings.count`, but for `source`, and the count is exact."""
+    def search(
+        self, wanted: Filter, limit: int, after: Place | None = None, further: Filters = _NONE
+    ) -> Found:
+        """As `findings.places` and `findings.count`, but the count is exact.
+
+        Words are also sought in a leak's passage. Of `further`, all that `wanted` lacks applies.
+        """
         with self._lock, self._store.transaction(write=False):
             self._follow()
             rows = self._rows
-        passing = rows.passing(wanted, self._chosen_items(wanted))
+        passing = rows.passing(wanted)
+        for mask in self._masks(rows, wanted, further):
+            passing = passing & mask[: len(passing)]
         page: list[int] = []
         for start in range(rows.place_after(*after) if after else 0, len(passing), _STRETCH):
             if len(page) == limit:
@@ -49,17 +68,32 @@ class FindingIndex:
         places = [(-float(rows.falling[row]), int(rows.numbers[row])) for row in page]
         return Found(places, Count(int(np.count_nonzero(passing)), exact=True))
 
-    def _chosen_items(self, wanted: Filter) -> NDArray[np.bool_] | None:
-        queries = [items.matching(self._store, wanted.words)] if wanted.words else []
-        queries += (
-            [("SELECT item FROM items WHERE topic = ?", wanted.topic)] if wanted.topic else []
-        )
+    def _masks(self, rows: "_Rows", wanted: Filter, further: Filters) -> Iterator[Mask]:
+        if wanted.words:
+            mask = rows.with_item(self._items(*items.matching(self._store, wanted.words)))
+            if rows.passages and not items.number_of(self._store, wanted.words):
+                mask |= rows.passages.holding(wanted.words)
+            yield mask
+        if wanted.topic:
+            yield rows.with_item(
+                self._items("SELECT item FROM items WHERE topic = ?", wanted.topic)
+            )
+        if rows.passages and further.source:
+            yield rows.passages.of_source(further.source)
+        if rows.passages and further.key_exposed:
+            yield rows.passages.key_exposed
+        if further.within is not None:
+            yield np.isin(rows.numbers, list(further.within))
+        if further.without:
+            yield np.isin(rows.numbers, list(further.without), invert=True)
+
+    def _items(self, query: str, value: object) -> Mask:
+        """By their numbers, whether a query finds them."""
+        joined = f"WITH found (item) AS ({query}) SELECT group_concat(item) FROM found"
         with self._store.transaction(write=False):
-            met = np.zeros(1 + (self._store.value("SELECT max(item) FROM items") or 0), np.int8)
-            for query, value in queries:
-                joined = f"WITH found (item) AS ({query}) SELECT group_concat(item) FROM found"
-                met[np.fromstring(self._store.value(joined, [value]) or "", int, sep=",")] += 1
-        return met == len(queries) if queries else None
+            met = np.zeros(1 + (self._store.value("SELECT max(item) FROM items") or 0), bool)
+            met[np.fromstring(self._store.value(joined, [value]) or "", int, sep=",")] = True
+        return met
 
     def _load(self) -> None:
         self._rows, self._undone = _Rows(self._store, self._queue), self._all_undone()
@@ -79,7 +113,7 @@ class FindingIndex:
 
     def _touched(self, made: list[int]) -> list[sqlite3.Row]:
         query = f"SELECT finding FROM decisions WHERE decision {AMONG}"
-        touched = decisions.with_twins(self._store, self._store.column(query, [listed(made)]))
+        touched = states.with_copies(self._store, self._store.column(query, [listed(made)]))
         query = f"SELECT * FROM findings WHERE finding {AMONG} AND +queue = ?"
         return self._store.execute(query, [listed(touched), self._queue]).fetchall()
 
@@ -92,7 +126,7 @@ class _Rows:
         self._latest = findings.latest_run(store, queue)
         query = """
             SELECT finding, a, coalesce(b, a), score, ? FROM findings INDEXED BY findings_in_order
-            WHERE live AND queue = ? AND state = ? AND kind = ? AND (found_in = ?) = ?
+            WHERE live AND queue = ? AND state = ? AND kind = ? AND (found_in >= ?) = ?
         """
         parts = [np.empty(0, _ROW)]
         for code, (state, kind, new) in enumerate(self._sorts):
@@ -104,15 +138,16 @@ class _Rows:
         self.numbers, self.falling = rows["finding"][order], -rows["score"][order]
         self._a, self._b = (rows[end][order].astype(np.intp) for end in "ab")
         self._sort = rows["sort"][order]
+        self.passages = _Passages(store, self.numbers) if queue in ("leak", "lead") else None
 
-    def passing(self, wanted: Filter, chosen: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
-        """For each row down to the least score. One of its items must be among the `chosen`."""
+    def passing(self, wanted: Filter) -> Mask:
+        """For each row down to the least score, whether it is of a sort that is wanted."""
         end = self.falling.searchsorted(-wanted.min_score, "right")
         passes = bytes(_passes(sort, wanted) for sort in self._sorts).ljust(256, b"\0")
-        passing = np.frombuffer(self._sort[:end].tobytes().translate(passes), bool)
-        if chosen is None:
-            return passing
-        return passing & (chosen.take(self._a[:end]) | chosen.take(self._b[:end]))
+        return np.frombuffer(self._sort[:end].tobytes().translate(passes), bool)
+
+    def with_item(self, chosen: Mask) -> Mask:
+        return chosen.take(self._a) | chosen.take(self._b)
 
     def place_after(self, score: float, number: int) -> int:
         start, stop = self.falling.searchsorted(-score), self.falling.searchsorted(-score, "right")
@@ -123,10 +158,40 @@ class _Rows:
         place = self.place_after(row["score"], row["finding"]) - 1
         if place < 0 or self.numbers[place] != row["finding"]:
             return not row["live"]
-        sort = Tally(row["state"], row["kind"], row["found_in"] == self._latest)
+        sort = Tally(row["state"], row["kind"], row["found_in"] >= self._latest)
         self._sorts += [sort] * (sort not in self._sorts)
         self._sort[place] = self._sorts.index(sort) if row["live"] else _GONE
         return True
+
+
+class _Passages:
+    """What some leaks say, and where."""
+
+    def __init__(self, store: Store, numbers: NDArray[np.int32]) -> None:
+        cells = ", ".join(f"json_extract(evidence, '$.{name}')" for name in _SEARCHED)
+        query = f"""
+            SELECT json_extract(evidence, '$.key_exposed'), source, {cells}
+            FROM json_each(?) CROSS JOIN findings ON finding = value
+        """
+        rows = store.execute(query, [listed(numbers.tolist())]).fetchall()
+        self.key_exposed = np.array([row[0] for row in rows], bool)
+        self._sources = pa.array([row[1] for row in rows], pa.string())
+        texts = [_folded(" ".join(filter(None, row[1:]))) for row in rows]
+        self._texts = pa.array(texts, pa.large_string())
+
+    def holding(self, words: str) -> Mask:
+        found = np.full(len(self._texts), bool(terms := _folded(words).replace('"', " ").split()))
+        for term in terms:
+            found &= pc.match_substring(self._texts, term).to_numpy(zero_copy_only=False)
+        return found
+
+    def of_source(self, name: str) -> Mask:
+        return pc.equal(self._sources, name).to_numpy(zero_copy_only=False)
+
+
+def _folded(text: str) -> str:
+    """Without case and accents, as the search of items has it."""
+    return _MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def _passes(sort: Tally, wanted: Filter) -> bool:

@@ -1,16 +1,25 @@
 """A workspace's pairs, leaks or leads, as a queue."""
 
+import math
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import ROUND_CEILING, Decimal
 from functools import lru_cache
-from typing import cast
 
+from ishspark.decisions.record import by_date, person
 from ishspark.review.finding_index import FindingIndex
-from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Row, State, Tally
-from ishspark.workspace import decisions, findings, items
-from ishspark.workspace.store import AMONG, Store, listed
+from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Progress, Row, State
+from ishspark.workspace import decisions, findings, items, states
+from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.store import Store
 
+ADDRESSES: dict[findings.Queue, str] = {
+    "pair": "pairs",
+    "close": "closest",
+    "leak": "leaks",
+    "lead": "leads",
+}
 PAIR_CHOICES = (Choice("confirmed", "Enemy", "e"), Choice("dismissed", "Not enemy", "n"))
 LEAK_CHOICES = (Choice("confirmed", "Leaked", "l"), Choice("dismissed", "Not leaked", "n"))
 
@@ -27,8 +36,9 @@ _WRITING = threading.Lock()
 
 class FindingQueue:
     def __init__(self, store: Store, queue: findings.Queue) -> None:
-        self.store, self._queue, self.name = store, queue, f"{queue}s"
-        self._choices = PAIR_CHOICES if queue == "pair" else LEAK_CHOICES
+        self.store, self._queue, self.name = store, queue, ADDRESSES[queue]
+        self.thing: str = "pair" if queue == "close" else queue
+        self._choices = PAIR_CHOICES if self.thing == "pair" else LEAK_CHOICES
         self.verdicts: Mapping[str, str] = {each.verdict: each.label for each in self._choices}
         self._topics = lru_cache(1)(lambda edition: items.topics(store))
         self._copied = lru_cache(1)(lambda edition: _duplicates(store))
@@ -45,32 +55,25 @@ class FindingQueue:
         return [self.row(each) for each in found if each.queue == self._queue]
 
     def row(self, finding: findings.Finding) -> Row:
-        return Row(
-            finding.number,
-            _STATES[finding.state] if finding.live else "gone",
-            finding.state if finding.state in self.verdicts else None,
-            self._choices,
-            finding.kind,
-            [item.topic for item in (finding.a, finding.b) if item],
-            finding.new,
-            finding,
-        )
+        state = _STATES[finding.state] if finding.live else "gone"
+        verdict = finding.state if finding.state in self.verdicts else None
+        return Row(finding.number, state, verdict, self._choices, finding)
 
     def search(self, filters: Filters, limit: int, after: Place | None = None) -> Found:
         store, wanted = self.store, self._filter(filters)
         if self._is_broad(filters):
-            return self._index.search(wanted, limit, after)
+            return self._index.search(wanted, limit, after, filters)
         page = findings.places(store, wanted, limit, after) if limit else []
         return Found(page, findings.count(store, wanted))
 
-    def tally(self) -> Tally:
-        states, kinds, fresh = Counter[str](), Counter[str](), 0
+    def progress(self) -> Progress:
+        counts, kinds, fresh = Counter[str](), Counter[str](), 0
         for (state, kind, new), count in findings.tallies(self.store, self._queue).items():
-            states[_STATES[state]] += count
+            counts[_STATES[state]] += count
             if _STATES[state] == "open":
                 kinds[kind] += count
                 fresh += count * new
-        return Tally(states, kinds, fresh)
+        return Progress(counts, kinds, fresh)
 
     def kinds(self) -> list[str]:
         return sorted({each.kind for each in findings.tallies(self.store, self._queue)})
@@ -79,69 +82,73 @@ class FindingQueue:
         return self._topics(self.edition())
 
     def group(self, row: Row) -> list[int]:
-        pair = row.subject
-        if not pair.b:
-            return [row.number]
-        ends = [self._copies(pair.a.number), self._copies(pair.b.number)]
-        if all(len(end) == 1 for end in ends):
-            return [row.number]
-        copies = set(findings.between(self.store, *ends)) - {row.number}
+        copies = self._copied_pairs(row)
         query = f"SELECT finding FROM findings WHERE finding {AMONG} AND state = ? ORDER BY 1"
         alike = self.store.column(query, [listed(copies), row.subject.state]) if copies else []
         return [row.number, *alike]
+
+    def _copied_pairs(self, row: Row) -> set[int]:
+        """The other pairs that differ from this one only by copies of its items."""
+        pair = row.subject
+        ends = [self._copies(pair.a.number), self._copies(pair.b.number)] if pair.b else []
+        if all(len(end) == 1 for end in ends):
+            return set()
+        return set(findings.between(self.store, *ends)) - {row.number}
 
     def _copies(self, item: int) -> list[int]:
         """An item and its duplicates."""
         return [item, *self._copied(self.edition()).get(item, ())]
 
     def opinions(self, numbers: Iterable[int]) -> Mapping[int, list[Opinion]]:
-        found = defaultdict(list)
-        for each in decisions.on(self.store, numbers):
-            if not each.undone_at:
-                opinion = Opinion(
-                    each.verdict, each.who, each.at, each.note, each.final, each.lapsed
-                )
-                found[each.finding].append(opinion)
-        return found
+        return {
+            number: [
+                Opinion(each.verdict, each.who, each.at, each.note, each.settles, each.lapsed)
+                for each in by_date(made)
+                if not each.undone
+            ]
+            for number, made in states.decisions_on(self.store, numbers).items()
+        }
 
-    def decided_by(self, who: str, limit: int) -> list[int]:
-        query = """
-            SELECT DISTINCT finding FROM decisions CROSS JOIN findings USING (finding)
-            WHERE who = ? AND queue = ? AND decision NOT IN (SELECT decision FROM undos)
-            ORDER BY decision DESC LIMIT ?
+    def notes(self, numbers: Iterable[int]) -> Mapping[int, list[decisions.Note]]:
+        return decisions.notes(self.store, numbers)
+
+    def decided_by(self, who: str) -> list[Place]:
+        names = self.store.column("SELECT DISTINCT who FROM decisions")
+        query = f"""
+            SELECT max(decision), finding FROM decisions CROSS JOIN findings USING (finding)
+            WHERE who {AMONG} AND queue = ? AND decision NOT IN (SELECT decision FROM undos)
+            GROUP BY finding ORDER BY 1 DESC
         """
-        return self.store.column(query, [who, self._queue, limit])
+        spellings = listed(name for name in names if person(name) == person(who))
+        return list(map(tuple, self.store.execute(query, [spellings, self._queue])))
 
-    def decide(self, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
-        verdict = cast(decisions.Verdict, opinion.verdict)
+    def decide(self, row: Row, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
         with _WRITING:
             decisions.decide(
                 self.store,
                 numbers,
-                verdict,
+                opinion.verdict,
                 opinion.who,
                 opinion.note,
-                final=opinion.final,
+                settles=opinion.settles,
+                alone=len(numbers) == 1 and bool(self._copied_pairs(row)),
                 as_of=edition,
             )
 
+    def annotate(self, numbers: Sequence[int], who: str, text: str) -> None:
+        with _WRITING:
+            decisions.annotate(self.store, numbers, who, text)
+
     def undo(self, row: Row, who: str) -> list[int]:
-        with _WRITING, self.store.transaction():
-            group = sorted({row.number, *findings.group(self.store, row.subject)})
-            own = {
-                each.number: each
-                for each in decisions.on(self.store, group)
-                if each.who == who and not each.undone_at and not each.lapsed
-            }
-            latest = max((n for n, each in own.items() if each.finding == row.number), default=0)
-            taken = _made_with(own, latest) if latest else []
-            decisions.undo(self.store, taken, who)
-        return [own[number].finding for number in taken]
+        with _WRITING:
+            return decisions.take_back(self.store, row.number, who)
 
     def _is_broad(self, filters: Filters) -> bool:
-        """Whether it may reach many items. One item's rows, or one source's, have an index."""
-        is_narrow = filters.source or items.number_of(self.store, filters.words)
-        return bool(filters.words or filters.topic or filters.min_score) and not is_narrow
+        """Whether the store's own indexes cannot answer it quickly, as they can for one item."""
+        if filters.within is not None or filters.without or filters.key_exposed or filters.source:
+            return True
+        is_of_one_item = filters.words and items.number_of(self.store, filters.words)
+        return bool(filters.words or filters.topic or filters.min_score) and not is_of_one_item
 
     def _filter(self, filters: Filters) -> findings.Filter:
         return findings.Filter(
@@ -149,10 +156,9 @@ class FindingQueue:
             [state for state, ours in _STATES.items() if filters.show in ("all", state, ours)],
             [filters.kind] if filters.kind else [],
             filters.new,
-            filters.min_score,
+            least_score(filters.min_score),
             filters.words,
             filters.topic or None,
-            filters.source or None,
         )
 
 
@@ -168,16 +174,8 @@ def _duplicates(store: Store) -> dict[int, list[int]]:
     return found
 
 
-def _made_with(own: Mapping[int, decisions.Decision], number: int) -> list[int]:
-    """The decisions of one key press: they have one time, and numbers that run on."""
-
-    def joined(earlier: int) -> bool:
-        a, b = own.get(earlier), own.get(earlier + 1)
-        return bool(a and b and a.finding < b.finding and (a.at, a.verdict) == (b.at, b.verdict))
-
-    first = last = number
-    while joined(first - 1):
-        first -= 1
-    while joined(last):
-        last += 1
-    return list(range(first, last + 1))
+def least_score(wanted: float) -> float:
+    """The lowest score that a card, with its two decimals, shows as `wanted` or more."""
+    shown = Decimal(str(wanted)).quantize(Decimal("0.01"), ROUND_CEILING)
+    least = float(shown - Decimal("0.005"))
+    return max(0.0, least if round(least, 2) >= wanted else math.nextafter(least, 1))

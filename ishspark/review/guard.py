@@ -11,9 +11,9 @@ from werkzeug.wrappers import Response as AnyResponse
 
 from ishspark.errors import InputError
 from ishspark.review.pages import page, policy, site
+from ishspark.review.panel import SESSION_SECONDS
 
 LOOPBACK_NAMES = frozenset({"127.0.0.1", "localhost", "::1"})
-SESSION_SECONDS = 30 * 24 * 3600
 LARGEST_REQUEST = 400_000
 
 _log = logging.getLogger(__name__)
@@ -44,13 +44,6 @@ class Guard:
     def link(self, secret: str) -> str:
         return f"{self.address}/join/{secret}"
 
-    def remember(self, response: AnyResponse, secret: str) -> AnyResponse:
-        secure = self.address.startswith("https:")
-        response.set_cookie(
-            self.cookie, secret, SESSION_SECONDS, secure=secure, httponly=True, samesite="Lax"
-        )
-        return response
-
     def _admit(self) -> None:
         # A foreign name that resolves to this machine would give that site's scripts our pages.
         if _host_name() not in {*LOOPBACK_NAMES, urlsplit(self.address).hostname}:
@@ -58,7 +51,8 @@ class Guard:
         if not self._is_from_here():
             abort(403, "Requests from other sites are refused.")
         if request.endpoint != "join":
-            g.reviewer = site().panel.holder_of(request.cookies.get(self.cookie, "")) or abort(401)
+            g.session = request.cookies.get(self.cookie, "")
+            g.reviewer = site().panel.signed_in(g.session) or abort(401)
 
     def _is_from_here(self) -> bool:
         """Or else a link that someone follows, as from a mail."""
@@ -69,11 +63,18 @@ class Guard:
         return followed or headers.get("Sec-Fetch-Site") in (None, "none", "same-origin")
 
     def _join(self, secret: str) -> AnyResponse:
-        if not site().panel.holder_of(secret):
+        if not (session := site().panel.sign_in(secret)):
             abort(401, "This link has been revoked, or is cut short. Ask the lead for a new one.")
-        return self.remember(redirect("/", 303), secret)
+        if earlier := request.cookies.get(self.cookie):
+            site().panel.sign_out(earlier)
+        response, secure = redirect("/", 303), self.address.startswith("https:")
+        response.set_cookie(
+            self.cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="Lax"
+        )
+        return response
 
     def _leave(self) -> AnyResponse:
+        site().panel.sign_out(g.session)
         del g.reviewer
         message = "To come back, open your private link again."
         response = Response(page("refusal", title="You have signed out", message=message))

@@ -3,16 +3,19 @@
 import hashlib
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from ishspark.decisions.dates import now
 from ishspark.errors import InputError
-from ishspark.workspace.store import Store, now
+from ishspark.workspace.store import Store
 
 LONGEST_NAME = 80
+SESSION_SECONDS = 30 * 24 * 3600
 
 
 class Reviewer(NamedTuple):
@@ -26,7 +29,10 @@ class Panel(Store):
     """It lies beside what is reviewed, so a copy of that folder holds both."""
 
     file = "review.sqlite"
-    migrations = (files("ishspark.review").joinpath("panel.sql").read_text("utf-8"),)
+    migrations = tuple(
+        script.read_text("utf-8")
+        for script in sorted(files("ishspark.review").joinpath("migrations").iterdir(), key=str)
+    )
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -44,9 +50,27 @@ class Panel(Store):
         query = "SELECT name, lead, name IN (SELECT name FROM links) FROM reviewers ORDER BY rowid"
         return [Reviewer(name, bool(lead), bool(live)) for name, lead, live in self.execute(query)]
 
-    def holder_of(self, secret: str) -> Reviewer | None:
-        query = "SELECT name, lead FROM links JOIN reviewers USING (name) WHERE digest = ?"
-        row = self.execute(query, [_digest(secret)]).fetchone()
+    def sign_in(self, secret: str) -> str | None:
+        """A new session for whoever holds this link, if it works."""
+        session = secrets.token_urlsafe(24)
+        with self.turn():
+            self.execute("DELETE FROM sessions WHERE until < ?", [time.time()])
+            made = self.execute(
+                "INSERT INTO sessions SELECT ?, name, ? FROM links WHERE digest = ?",
+                [_digest(session), time.time() + SESSION_SECONDS, _digest(secret)],
+            )
+        return session if made.rowcount else None
+
+    def sign_out(self, session: str) -> None:
+        with self.turn():
+            self.execute("DELETE FROM sessions WHERE digest = ?", [_digest(session)])
+
+    def signed_in(self, session: str) -> Reviewer | None:
+        query = """
+            SELECT name, lead FROM sessions JOIN reviewers USING (name)
+            WHERE digest = ? AND until > ?
+        """
+        row = self.execute(query, [_digest(session), time.time()]).fetchone()
         return row and Reviewer(row["name"], bool(row["lead"]))
 
     def add(self, name: str, lead: bool = False) -> Reviewer:
@@ -73,11 +97,13 @@ class Panel(Store):
             self.execute("INSERT INTO links VALUES (?, ?)", [_digest(secret), name])
         return secret
 
-    def revoke(self, name: str) -> None:
+    def revoke(self, name: str, but_session: str = "") -> None:
         """Their links and sessions end, and their rows go to others. Their decisions stay."""
         with self.turn():
             self.execute("DELETE FROM links WHERE name = ?", [name])
-            self.execute("DELETE FROM hands WHERE name = ?", [name])
+            self.execute("DELETE FROM assignments WHERE name = ?", [name])
+            query = "DELETE FROM sessions WHERE name = ? AND digest != ?"
+            self.execute(query, [name, _digest(but_session)])
 
     @property
     def share(self) -> float:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ishspark.workspace.decisions import Note
 from ishspark.workspace.findings import Count
 
 State = Literal["open", "disputed", "decided", "unmarked", "gone"]
 """`unmarked` needs no review. `gone` is no longer found, or its item is retired."""
 Place = tuple[float, int]
-"""Where a row stands in its queue's order; the second part is its number."""
+"""Where a row stands in a list's order; the second part is its number."""
 
 
 class Choice(NamedTuple):
@@ -26,9 +27,6 @@ class Row:
     state: State
     verdict: str | None
     choices: Sequence[Choice]
-    kind: str | None
-    topics: Sequence[str | None]
-    new: bool
     subject: Any
     """The finding or the response."""
 
@@ -43,7 +41,7 @@ class Opinion(NamedTuple):
     who: str
     at: str
     note: str
-    final: bool
+    settles: bool
     lapsed: bool = False
 
 
@@ -56,13 +54,12 @@ class Filters:
     new: bool = False
     words: str = ""
     source: str = ""
+    key_exposed: bool = False
     min_score: float = 0.0
-
-    def passes(self, row: Row) -> bool:
-        """By the filters that a reviewer's own queue offers."""
-        return (
-            self.kind in ("", row.kind) and self.topic in ("", *row.topics) and row.new >= self.new
-        )
+    """As cards spell scores: one that reads 0.80 meets 0.8."""
+    within: frozenset[int] | None = None
+    """The only rows that may pass."""
+    without: frozenset[int] = frozenset()
 
 
 class Found(NamedTuple):
@@ -71,7 +68,9 @@ class Found(NamedTuple):
     """Of the rows on all pages."""
 
 
-class Tally(NamedTuple):
+class Progress(NamedTuple):
+    """A queue's rows, counted."""
+
     states: Counter[str]
     open_kinds: Counter[str]
     open_and_new: int = 0
@@ -79,9 +78,11 @@ class Tally(NamedTuple):
 
 class Queue(Protocol):
     name: str
-    """A plural, which is also its address."""
+    """Its address."""
+    thing: str
+    """What one of its rows is called."""
     verdicts: Mapping[str, str]
-    """Those that the lead can filter by, with their labels."""
+    """Those that a search can filter by, with their labels."""
 
     def edition(self) -> int:
         """Changes whenever a job may have changed the rows."""
@@ -90,7 +91,7 @@ class Queue(Protocol):
 
     def search(self, filters: Filters, limit: int, after: Place | None = None) -> Found: ...
 
-    def tally(self) -> Tally: ...
+    def progress(self) -> Progress: ...
 
     def kinds(self) -> list[str]: ...
 
@@ -102,11 +103,17 @@ class Queue(Protocol):
     def opinions(self, numbers: Iterable[int]) -> Mapping[int, list[Opinion]]:
         """The oldest first."""
 
-    def decided_by(self, who: str, limit: int) -> list[int]:
-        """The latest first."""
+    def notes(self, numbers: Iterable[int]) -> Mapping[int, list[Note]]:
+        """Each person's latest note that goes with no decision."""
 
-    def decide(self, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
+    def decided_by(self, who: str) -> list[Place]:
+        """The latest first. A place begins with the number of their last decision on the row."""
+
+    def decide(self, row: Row, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
         """On the disk when it returns. `edition` is the one that the reviewer was shown."""
+
+    def annotate(self, numbers: Sequence[int], who: str, text: str) -> None:
+        """Replace a person's note, which changes no decision."""
 
     def undo(self, row: Row, who: str) -> list[int]:
         """Take back a person's latest decision on a row, and give the rows that it covered."""

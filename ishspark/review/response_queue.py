@@ -4,18 +4,27 @@ import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from ishspark.decisions import record
+from ishspark.decisions.dates import now
 from ishspark.review.panel import Panel
-from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Row, Tally
+from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Progress, Row
 from ishspark.review.scores import Scores
+from ishspark.workspace.decisions import Note
 from ishspark.workspace.findings import Count
 from ishspark.workspace.items import phrases
-from ishspark.workspace.store import AMONG, listed, now
+from ishspark.workspace.sql import AMONG, listed
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rating(record.Decision):
+    number: int
 
 
 class ResponseQueue:
-    name = "responses"
+    name, thing = "responses", "response"
 
     def __init__(self, panel: Panel, scores: Scores) -> None:
         self.panel, self.scores = panel, scores
@@ -43,14 +52,14 @@ class ResponseQueue:
         total = self.panel.value(f"SELECT count(*) FROM responses WHERE {where}", values)
         return Found([(0, number) for number in numbers], Count(total, exact=True))
 
-    def tally(self) -> Tally:
+    def progress(self) -> Progress:
         query = "SELECT state, reason, count(*) FROM responses WHERE present GROUP BY 1, 2"
-        tally = Tally(Counter(), Counter())
+        progress = Progress(Counter(), Counter())
         for state, reason, count in self.panel.execute(query):
-            tally.states[state] += count
+            progress.states[state] += count
             if state == "open":
-                tally.open_kinds[reason] += count
-        return tally
+                progress.open_kinds[reason] += count
+        return progress
 
     def kinds(self) -> list[str]:
         return sorted(self.scores.result.counts["review_reasons"])
@@ -71,60 +80,69 @@ class ResponseQueue:
             found[number].append(Opinion(*rating))
         return found
 
-    def decided_by(self, who: str, limit: int) -> list[int]:
-        query = """
-            SELECT DISTINCT number FROM ratings WHERE who = ? AND undone_at IS NULL
-            ORDER BY rating DESC LIMIT ?
-        """
-        return self.panel.column(query, [who, limit])
+    def notes(self, numbers: Iterable[int]) -> Mapping[int, list[Note]]:
+        query = f"SELECT * FROM response_notes WHERE number {AMONG} AND text != ''"
+        found = defaultdict(list)
+        for number, *note in self.panel.execute(query, [listed(numbers)]):
+            found[number].append(Note(*note))
+        return found
 
-    def decide(self, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
+    def decided_by(self, who: str) -> list[Place]:
+        query = """
+            SELECT max(rating), number FROM ratings JOIN responses USING (number)
+            WHERE who = ? AND undone_at IS NULL AND present GROUP BY number ORDER BY 1 DESC
+        """
+        return list(map(tuple, self.panel.execute(query, [who])))
+
+    def decide(self, row: Row, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
+        new = record.Decision(*opinion[:5])
         with self.panel.turn():
-            for number in numbers:
+            if not record.repeated(new, self._ratings(row.number)):
                 self.panel.execute(
                     "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
-                    [number, opinion.verdict, opinion.final, opinion.who, opinion.at, opinion.note],
+                    [row.number, new.verdict, new.settles, new.who, new.at, new.note],
                 )
-                self._restate(number)
+                self._restate(row.number)
+
+    def annotate(self, numbers: Sequence[int], who: str, text: str) -> None:
+        with self.panel.turn():
+            for number in numbers:
+                if own := record.latest_of(who, self._ratings(number)):
+                    query = "UPDATE ratings SET note = ? WHERE rating = ?"
+                    self.panel.execute(query, [text, own[0].number])
+                else:
+                    query = "REPLACE INTO response_notes VALUES (?, ?, ?, ?)"
+                    self.panel.execute(query, [number, who, now(), text])
 
     def undo(self, row: Row, who: str) -> list[int]:
-        query = """
-            UPDATE ratings SET undone_at = ? WHERE rating =
-            (SELECT max(rating) FROM ratings WHERE number = ? AND who = ? AND undone_at IS NULL)
-            RETURNING number
-        """
         with self.panel.turn():
-            undone = self.panel.column(query, [now(), row.number, who])
+            taken = [each.number for each in record.latest_of(who, self._ratings(row.number))]
+            query = f"UPDATE ratings SET undone_at = ? WHERE rating {AMONG}"
+            self.panel.execute(query, [now(), listed(taken)])
             self._restate(row.number)
-        return undone
+        return [row.number] if taken else []
+
+    def _ratings(self, number: int) -> list[_Rating]:
+        query = """
+            SELECT rating, label, who, at, note, final FROM ratings
+            WHERE number = ? AND undone_at IS NULL ORDER BY rating
+        """
+        return [_Rating(*rest, number=key) for key, *rest in self.panel.execute(query, [number])]
 
     def _restate(self, number: int) -> None:
-        """From the last final rating on, each person's latest counts, and they must agree."""
-        latest: dict[str, str] = {}
-        for rating in self.opinions([number]).get(number, []):
-            latest = ({} if rating.final else latest) | {rating.who: rating.verdict}
-        labels = set(latest.values())
-        state = {0: None, 1: "decided"}.get(len(labels), "disputed")
+        label = record.agreed(ratings := self._ratings(number))
+        state = "decided" if label is not None else "disputed" if ratings else None
         self.panel.execute(
             """UPDATE responses SET state = coalesce(?, iif(reason IS NULL, 'unmarked', 'open')),
             label = ? WHERE number = ?""",
-            [state, labels.pop() if state == "decided" else None, number],
+            [state, label, number],
         )
 
     def _row(self, row: sqlite3.Row) -> Row:
         id = row["prompt_id"]
         subject = {name: row[name] for name in ("prompt_id", "response_id", "response")}
         subject |= json.loads(row["machine"]) | {"review_reason": row["reason"]}
-        return Row(
-            row["number"],
-            row["state"],
-            row["label"],
-            self._choices[id],
-            row["reason"],
-            [id],
-            False,
-            subject,
-        )
+        return Row(row["number"], row["state"], row["label"], self._choices[id], subject)
 
 
 def _selection(filters: Filters) -> tuple[str, list[Any]]:
@@ -134,6 +152,7 @@ def _selection(filters: Filters) -> tuple[str, list[Any]]:
         "reason = ?": filters.kind,
         "prompt_id = ?": filters.topic,
         "number IN (SELECT rowid FROM response_search(?))": words and phrases(words),
+        f"number {AMONG}": filters.within is not None and listed(filters.within),
     }
     terms = {term: value for term, value in terms.items() if value}
     return " AND ".join(["present", *terms]), list(terms.values())

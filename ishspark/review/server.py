@@ -17,7 +17,7 @@ from ishspark.review.guard import LARGEST_REQUEST, LOOPBACK_NAMES, Guard
 from ishspark.review.pages import compile_templates
 from ishspark.review.site import Site
 from ishspark.review.turns import Turns
-from ishspark.review.views import forms, home, items, panel, queues
+from ishspark.review.views import exposure, forms, home, items, panel, queues
 from ishspark.workspace.lookup import Lookup
 
 THREADS = 32
@@ -31,7 +31,7 @@ def create_app(site: Site, address: str) -> Flask:
         cookie = site.panel.fact("cookie") or f"ishspark-{secrets.token_hex(4)}"
         site.panel.set_fact("cookie", cookie)
     Guard(address, cookie).protect(app)
-    for views in (home, queues, items, forms, panel):
+    for views in (home, queues, items, forms, exposure, panel):
         app.register_blueprint(views.routes)
     return app
 

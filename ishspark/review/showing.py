@@ -6,8 +6,8 @@ from typing import Any
 from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.leaks.page import shown_leak
 from ishspark.report import marking
-from ishspark.review.desk import Card
 from ishspark.review.pages import bank, site
+from ishspark.review.workflow import Card
 from ishspark.scoring.response_pages import shown_response
 from ishspark.workspace import findings, forms, items
 from ishspark.workspace.findings import Finding
@@ -15,11 +15,11 @@ from ishspark.workspace.findings import Finding
 COPIES_NAMED = 8
 
 
-def shown(queue: str, card: Card) -> dict[str, Any]:
+def shown(card: Card) -> dict[str, Any]:
     subject = card.row.subject
     if scores := site().scores:
         return shown_response(subject, scores.prompts[subject["prompt_id"]], site().language)
-    return _pair_with_copies(card) if queue == "pairs" else _leak(subject)
+    return _pair_with_copies(card) if subject.b else _leak(subject)
 
 
 def item(held: items.Item, linked: bool = True) -> marking.Item:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from ishspark.errors import InputError
 from ishspark.report.result import Result
-from ishspark.review.desk import Desk
-from ishspark.review.finding_queue import FindingQueue
+from ishspark.review.exposure import Exposure
+from ishspark.review.finding_queue import ADDRESSES, FindingQueue
 from ishspark.review.form_watch import FormWatch
 from ishspark.review.panel import Panel
 from ishspark.review.response_queue import ResponseQueue
 from ishspark.review.scores import Scores
+from ishspark.review.workflow import Workflow
 from ishspark.storage import filesystem
 from ishspark.storage.output import read_manifest
 from ishspark.storage.workspaces import is_workspace
@@ -24,13 +25,14 @@ class Bank:
     store: Store
     forms: FormWatch
     lookup: Lookup
+    exposure: Exposure
 
 
 @dataclass(frozen=True)
 class Site:
     name: str
     panel: Panel
-    desks: dict[str, Desk]
+    workflows: dict[str, Workflow]
     language: str
     bank: Bank | None = None
     scores: Scores | None = None
@@ -40,10 +42,10 @@ class Site:
         path = Path(folder).resolve()
         if is_workspace(path):
             store, panel = Store.synced(path), Panel(path)
-            queues = [FindingQueue(store, name) for name in ("pair", "leak", "lead")]
-            desks = {queue.name: Desk(panel, queue) for queue in queues}
-            bank = Bank(store, FormWatch(store), Lookup(store))
-            return cls(path.name, panel, desks, Search.kept(store).space.language, bank)
+            queues = [FindingQueue(store, name) for name in ADDRESSES]
+            workflows = {queue.name: Workflow(panel, queue) for queue in queues}
+            bank = Bank(store, FormWatch(store), Lookup(store), Exposure(store))
+            return cls(path.name, panel, workflows, Search.kept(store).space.language, bank)
         manifest = read_manifest(str(path)) if (path / filesystem.MANIFEST).is_file() else {}
         if manifest.get("job") != "score":
             raise InputError(
@@ -51,5 +53,7 @@ class Site:
                 "Make a workspace with: ishspark sync BANK --workspace DIR"
             )
         scores, panel = Scores(Result(str(path), manifest)), Panel(path)
-        desk = Desk(panel, ResponseQueue(panel, scores))
-        return cls(path.name, panel, {desk.queue.name: desk}, scores.result.language, scores=scores)
+        workflow = Workflow(panel, ResponseQueue(panel, scores))
+        return cls(
+            path.name, panel, {workflow.queue.name: workflow}, scores.result.language, scores=scores
+        )

@@ -1,63 +1,16 @@
 """A panel at work in Chromium, against the real server."""
 
-import csv
 import re
 from urllib.parse import urlsplit
 
-import pytest
-
 from tests.support.reports import faults_of, rows_of
-from tests.support.review import server
+from tests.support.review import download, follow, invite, server, type_keys
 
 DRAFT = "Which organelle makes most of a cell's ATP?\nA. Ribosome\nB. Mitochondrion\nAnswer: B"
 
 
-@pytest.fixture
-def sign_in(browser):
-    """Follows a link in a browser of its own. No page may fail, or ask another host for a thing."""
-    hosts, errors = set(), []
-
-    def follow(link):
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.set_default_timeout(60_000)
-        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-        page.on("pageerror", errors.append)
-        page.goto(link)
-        return page
-
-    yield follow
-    for context in browser.contexts:
-        context.close()
-    assert (hosts, errors) == ({"127.0.0.1"}, [])
-
-
-def follow(page, name, role="link"):
-    """By keyboard."""
-    with page.expect_navigation():
-        page.get_by_role(role, name=name).first.press("Enter")
-
-
-def invite(lead, name):
-    lead.get_by_label("Name").fill(name)
-    follow(lead, "Add a reviewer", "button")
-    return lead.locator("#link").input_value()
-
-
-def type_keys(page, keys):
-    page.keyboard.type(keys)
-    page.wait_for_function("() => !saving.size")
-
-
 def numbers(page):
     return page.locator(".work").evaluate_all("all => all.map(work => work.dataset.number)")
-
-
-def download(page, name, file):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=name).press("Enter")
-    started.value.save_as(file)
-    with open(file, encoding="utf-8-sig", newline="") as text:
-        return list(csv.DictReader(text))
 
 
 def test_a_panel_works_through_a_workspace(cli, examples, sign_in, tmp_path):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from ishspark.review.agreement import agreement
-from ishspark.review.desk import HAND
+from ishspark.review.agreement import TwoVerdicts, agreement
+from ishspark.review.workflow import CARDS_A_PAGE
 from ishspark.workspace import findings
 from ishspark.workspace.store import Store
 from tests.support.review import FRAGMENT, LEAD, LEAK, PAIRS, STEMS, Person, text_of
@@ -22,7 +22,7 @@ def states(workspace):
 def test_no_two_reviewers_get_one_row_and_none_is_missed(lead):
     hands = [list(lead.invite(name).forms("/pairs")) for name in "ABC"]
     dealt = [path for hand in hands for path in hand]
-    assert len(hands[0]) == HAND
+    assert len(hands[0]) == CARDS_A_PAGE
     assert sorted(dealt) == sorted(f"/pairs/{n}" for n in [1, *range(4, len(PAIRS) + 1)])
     assert "Other reviewers have the rest: A, B, C" in lead.text("/pairs")
     assert "On the screen of B" in lead.text(hands[1][0])
@@ -31,7 +31,7 @@ def test_no_two_reviewers_get_one_row_and_none_is_missed(lead):
 
 
 def test_rows_that_are_left_lying_go_to_others(lead, monkeypatch):
-    monkeypatch.setattr("ishspark.review.desk.HELD_SECONDS", -1)
+    monkeypatch.setattr("ishspark.review.workflow.HELD_SECONDS", -1)
     assert list(lead.invite("Away").forms("/pairs")) == list(lead.forms("/pairs"))
 
 
@@ -57,7 +57,7 @@ def test_a_second_verdict_is_blind_and_a_dispute_goes_to_the_lead(lead, states):
         one.decide(f"/pairs/{number}", verdict, note="my reasons")
     for path in ("/pairs", "/pairs/5", "/pairs/all", "/items/1"):
         assert "my reasons" not in two.text(path)
-    assert two.client.get("/pairs/all?show=confirmed").status_code == 403
+    assert not two.forms("/pairs/all?show=confirmed")
     dealt = two.forms("/pairs")
     assert not {f"/pairs/{number}" for number in first} & set(one.forms("/pairs"))
     for number, verdict in (first | {8: "confirmed"}).items():
@@ -84,11 +84,12 @@ def test_only_the_chosen_share_is_judged_twice(lead):
 
 @given(st.lists(st.tuples(*[st.sampled_from("abc")] * 2), min_size=2))
 def test_kappa_is_scikit_learns(verdicts):
+    kappa = agreement([TwoVerdicts(*both) for both in verdicts]).kappa
     if len({verdict for both in verdicts for verdict in both}) == 1:
-        assert agreement(verdicts).kappa is None
+        assert kappa is None
     else:
         expected = cohen_kappa_score(*zip(*verdicts, strict=True))
-        assert agreement(verdicts).kappa == pytest.approx(expected)
+        assert kappa == pytest.approx(expected)
 
 
 def test_a_verdict_on_a_text_that_has_changed_is_refused(lead, workspace, states):
@@ -137,10 +138,9 @@ def test_decisions_on_pairs_leaks_and_leads_change_the_forms(lead):
 
 def test_a_substitute_is_accepted_and_put_back(lead):
     def swap():
-        form = lead.get("/forms/1").xpath("//main//form")[0]
-        lead.post(
-            "/forms/1", **dict(form.form_values()), substitute=form.find("button").get("value")
-        )
+        form = lead.get("/forms/1").xpath("//main//form[input[@name='item']]")[0]
+        pressed = {form.find("button").get("name"): form.find("button").get("value")}
+        lead.post("/forms/1", **dict(form.form_values()), **pressed)
         return [row["Item"] for row in lead.download("/forms/1/repaired.csv")][:2]
 
     assert swap() == ["Q02", "SPARE"]

@@ -39,8 +39,9 @@ def test_it_agrees_with_the_store_through_decisions_undos_and_syncs(workspace):
                 bank = bank_of({id: f"{stem} Why?" for id, stem in STEMS.items()})
                 put_bank(store, bank, [*PAIRS[::2], ("Q01", "Q04", 0.85, "cue")])
             elif step % 3 == 2:
-                decisions.undo(store, [made.pop(draws.randrange(len(made)))], "One")
+                decisions.take_back(store, made.pop(draws.randrange(len(made))), "One")
             else:
                 verdict = draws.choice(["confirmed", "dismissed"])
-                made += decisions.decide(store, [draws.randint(1, 8)], verdict, "One")
+                made.append(draws.randint(1, 8))
+                decisions.decide(store, made[-1:], verdict, "One")
             check()

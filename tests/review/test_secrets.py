@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from ishspark.review.desk import Desk
+from ishspark.review.workflow import Workflow
 from tests.support.reports import HOSTILE
 from tests.support.review import FORMULA, FRAGMENT, LEAK, SECRET, Person
 
@@ -14,7 +14,11 @@ from tests.support.review import FORMULA, FRAGMENT, LEAK, SECRET, Person
 def requests_of(app):
     """Every route with every method, on rows that exist."""
     for rule in app.url_map.iter_rules():
-        for name in ("pairs", "leaks", "leads", "responses") if "name" in rule.arguments else [""]:
+        for name in (
+            ("pairs", "closest", "leaks", "leads", "responses")
+            if "name" in rule.arguments
+            else [""]
+        ):
             path = re.sub("<.*?>", "1", re.sub("<any.*?>", name, rule.rule))
             yield from ((method, path) for method in rule.methods)
 
@@ -76,10 +80,10 @@ def test_behind_tls_the_cookie_is_secure(workspace):
 
 
 def test_a_fault_logs_no_text(lead, monkeypatch, caplog):
-    def fail(desk, reviewer, rows):
+    def fail(workflow, reviewer, rows):
         raise ValueError(rows[0].subject.a.stem)
 
-    monkeypatch.setattr(Desk, "cards", fail)
+    monkeypatch.setattr(Workflow, "cards", fail)
     answer = lead.client.get("/pairs/4")
     assert answer.status_code == 500
     assert "ValueError" in caplog.text
@@ -88,7 +92,7 @@ def test_a_fault_logs_no_text(lead, monkeypatch, caplog):
 
 def test_only_a_lead_manages_the_panel(lead):
     reviewer = lead.invite("One")
-    asked = [each for each in requests_of(lead.app) if re.search("panel|pairs/disputes", each[1])]
+    asked = [each for each in requests_of(lead.app) if "panel" in each[1]]
     for method, path in asked:
         assert reviewer.client.open(path, method=method).status_code == 403
 

@@ -5,19 +5,23 @@ import io
 import re
 import subprocess
 import sys
+import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import pyarrow as pa
 from lxml import html
+from werkzeug.serving import make_server
 
+from ishspark.forms.files import open_forms
 from ishspark.job.job import Job
 from ishspark.review.server import create_app
 from ishspark.review.site import Site
 from ishspark.workspace import form_files, items
 from ishspark.workspace.store import Store
-from tests.support.reports import HOSTILE
+from tests.support.reports import HOSTILE, csv_rows
 from tests.support.workspace import bank_of, put_bank, put_leaks
 
 FRAGMENT = {"X-Fragment": "1"}
@@ -46,9 +50,11 @@ def fill_workspace(folder):
         put_bank(store, bank.set_column(bank.column_names.index("stem"), "stem", stems), PAIRS)
         put_leaks(store, {"id": "Q48", "excerpt": STEMS["Q48"], "before": HOSTILE, "page": 7})
         put_leaks(store, {"id": "Q49", "excerpt": f"that {SECRET} one", "start": 50}, queue="lead")
-        forms = pa.table({"Form": [*"AAABB"], "Item": ["Q02", "Q03", FORMULA, "Q48", "Q49"]})
-        with store.transaction():
-            form_files.record_forms(store, form_files.form_file_of(forms))
+        file = folder.parent / "forms.csv"
+        file.write_text(f"Form,Item\nA,Q02\nA,Q03\nA,{FORMULA}\nB,Q48\nB,Q49\n")
+        with Job("forms") as job, store.transaction():
+            form_files.record_forms(store, open_forms(job, [str(file)]))
+            store.execute("UPDATE forms SET scored_in = ?", [store.add_run("forms")])
             swap = [items.number_of(store, id) for id in ("Q03", "SPARE")]
             store.execute("INSERT INTO substitutes VALUES (1, ?, 1, ?, 0, 1)", swap)
     return folder
@@ -148,3 +154,64 @@ def server(folder, port=0):
             yield Server(process, process.stdout.readline().strip())
         finally:
             process.kill()
+
+
+class Served:
+    """The app on a port, in this process. Its replies can be made late."""
+
+    def __init__(self, folder):
+        self.delay, self._open = 0, threading.Event()
+        self._open.set()
+        self.server = make_server("127.0.0.1", 0, self._answer, threaded=True)
+        self.address = f"http://127.0.0.1:{self.server.port}"
+        self.lead = Person.lead_of(folder, self.address)
+        self.link = self.lead.link
+
+    def _answer(self, environ, respond):
+        reply = self.lead.app(environ, respond)
+        time.sleep(self.delay)
+        self._open.wait()
+        return reply
+
+    @contextmanager
+    def holding_replies(self):
+        self._open.clear()
+        try:
+            yield
+        finally:
+            self._open.set()
+
+
+@contextmanager
+def served(folder):
+    running = Served(folder)
+    threading.Thread(target=running.server.serve_forever, args=[0.02], daemon=True).start()
+    try:
+        yield running
+    finally:
+        running.server.shutdown()
+
+
+def follow(page, name, role="link"):
+    """By keyboard."""
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.press("Enter")
+
+
+def invite(lead, name):
+    lead.get_by_label("Name").fill(name)
+    follow(lead, "Add a reviewer", "button")
+    return lead.locator("#link").input_value()
+
+
+def type_keys(page, keys):
+    """And wait until all is saved, or refused."""
+    page.keyboard.type(keys)
+    page.wait_for_function("() => !isBusy()")
+
+
+def download(page, name, file):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name).press("Enter")
+    started.value.save_as(file)
+    return csv_rows(file)

@@ -1,22 +1,20 @@
 "use strict";
 
 // Every page works without this script. It adds the keys, and saves without leaving the page.
-const works = [...document.querySelectorAll(".work")];
+// A reply never moves the focus, and never replaces a control: someone may be typing in it.
+const NOTE_PAUSE = 800;
+const NO_ANSWER = "The server did not answer. Try again.";
 const next = document.getElementById("next");
-const decided = [];
-const saving = new Map();
-
 const say = (text) => (document.getElementById("said").textContent = text);
 
 // The server escapes all text in the HTML that it gives.
-async function ask(address, body) {
-  const request = { method: body ? "POST" : "GET", body, headers: { "X-Fragment": "1" } };
+async function ask(address, body, keepalive = false) {
+  const request = { method: body ? "POST" : "GET", body, keepalive, headers: { "X-Fragment": "1" } };
   const answer = await fetch(address, request).catch(() => null);
-  if (!answer) throw new Error("The server did not answer. Try again.");
-  const text = await answer.text();
+  const text = await answer?.text().catch(() => null);
+  if (typeof text !== "string") throw new Error(NO_ANSWER);
   if (answer.ok) return text;
-  const ours = answer.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new Error(ours ? text : "The server did not answer. Try again.");
+  throw new Error(answer.headers.get("Content-Type")?.startsWith("text/plain") ? text : NO_ANSWER);
 }
 
 function visit(element) {
@@ -24,93 +22,214 @@ function visit(element) {
   element?.scrollIntoView({ block: "nearest" });
 }
 
-function replaceForm(work, html) {
-  const old = work.querySelector(".decision");
-  const focused = old.contains(document.activeElement);
-  old.outerHTML = html;
-  if (focused) work.focus({ preventScroll: true });
-  return work.querySelector(".decision");
-}
+class Card {
+  // Requests go one at a time, so that a quick undo follows the decision that it undoes.
+  saved = Promise.resolve();
+  waiting = [];
+  failures = {};
 
-async function save(work, body) {
-  const form = work.querySelector(".decision");
-  const outcome = form.querySelector(".outcome");
-  Object.assign(outcome, { textContent: "Saving…", className: "outcome" });
-  try {
-    const saved = replaceForm(work, await ask(form.getAttribute("action"), body));
-    work.classList.remove("unsaved");
-    say(`${work.ariaLabel}: ${saved.querySelector(".outcome").textContent}`);
-    const covered = new Set(saved.dataset.covered?.split(" "));
-    works.filter((other) => other !== work && covered.has(other.dataset.number)).forEach(refresh);
-  } catch (error) {
-    work.classList.add("unsaved");
-    say((outcome.textContent = `Not saved. ${error.message}`));
-    visit(work);
+  constructor(element) {
+    this.element = element;
+    this.form = element.querySelector(".decision");
+    this.address = this.form.getAttribute("action");
+    this.note = this.form.elements.note;
+    this.outcome = this.form.querySelector(".outcome");
+    this.said = this.outcome.textContent;
+    this.sentNote = this.note.defaultValue;
+    this.verdict = this.form.querySelector("[aria-pressed=true]")?.value;
+    // A double click is one press.
+    this.form.addEventListener("click", (event) => {
+      if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+    });
+    this.form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      const { name, value } = event.submitter;
+      if (name === "undo") this.undo();
+      else if (name === "verdict") this.decide(value);
+    });
+    this.note.addEventListener("input", () => {
+      clearTimeout(this.pause);
+      this.pause = setTimeout(() => this.saveNote(), NOTE_PAUSE);
+      this.show();
+    });
+    this.note.addEventListener("blur", () => this.saveNote());
+    this.form.elements.copies?.addEventListener("change", () => this.cover());
+  }
+
+  // As it will be once the waiting requests are answered.
+  get expected() {
+    const last = this.waiting.findLast((fields) => fields.verdict || fields.undo);
+    return last ? last.verdict : this.verdict;
+  }
+
+  get isBusy() {
+    return this.waiting.length > 0 || (this.note.value !== this.sentNote && !this.failures.note);
+  }
+
+  get failure() {
+    return this.failures.verdict ?? this.failures.note;
+  }
+
+  decide(verdict) {
+    decided.delete(this);
+    decided.add(this);
+    this.send({ verdict });
+  }
+
+  undo() {
+    decided.delete(this);
+    if (this.form.elements.undo === document.activeElement) this.element.focus({ preventScroll: true });
+    this.send({ undo: "1" });
+  }
+
+  // The box also counts when it is changed after the verdict.
+  cover() {
+    const verdict = this.expected;
+    if (!verdict) return;
+    this.undo();
+    this.decide(verdict);
+  }
+
+  saveNote() {
+    if (this.note.value !== this.sentNote) this.send({});
+  }
+
+  // Only a changed note is sent, so that a stale page erases none.
+  body(fields) {
+    const body = new URLSearchParams([...new FormData(this.form), ...Object.entries(fields)]);
+    if (this.note.value === this.sentNote) body.delete("note");
+    return body;
+  }
+
+  send(fields) {
+    const body = this.body(fields);
+    this.sentNote = this.note.value;
+    this.waiting.push(fields);
+    this.saved = this.saved.then(() => this.post(body));
+    this.show();
+  }
+
+  async post(body) {
+    const parts = [body.has("note") && "note", (body.has("verdict") || body.has("undo")) && "verdict"].filter(Boolean);
+    try {
+      const covered = this.update(await ask(this.address, body, true));
+      parts.forEach((part) => delete this.failures[part]);
+      cards.filter((other) => other !== this && covered.includes(other.element.dataset.number)).forEach((other) => other.refresh());
+    } catch (error) {
+      parts.forEach((part) => (this.failures[part] = error.message));
+      if (body.has("note")) this.sentNote = null;
+    }
+    this.waiting.shift();
+    this.show();
+    say(`${this.element.ariaLabel}: ${this.outcome.textContent}`);
+  }
+
+  // Another card's decision has covered this one.
+  refresh() {
+    const query = this.body({});
+    query.delete("note");
+    this.saved = this.saved
+      .then(() => ask(`${this.address}?${query}`))
+      .then((html) => this.update(html, true))
+      .catch(() => (this.said = "Changed with a copy. Reload to see it."))
+      .then(() => this.show());
+  }
+
+  update(html, withNote = false) {
+    const fresh = new DOMParser().parseFromString(html, "text/html").forms[0];
+    this.form.querySelector(".known").replaceWith(fresh.querySelector(".known"));
+    this.verdict = fresh.querySelector("[aria-pressed=true]")?.value;
+    this.said = fresh.querySelector(".outcome").textContent;
+    if (withNote && this.note.value === this.sentNote && this.note !== document.activeElement) {
+      this.note.value = this.sentNote = fresh.elements.note.value;
+    }
+    return fresh.dataset.covered?.split(" ") ?? [];
+  }
+
+  show() {
+    for (const button of this.form.querySelectorAll("[name=verdict]")) {
+      button.ariaPressed = button.value === this.verdict;
+    }
+    this.form.elements.undo.disabled = !this.expected;
+    const failed = this.failure && !this.waiting.length;
+    this.outcome.textContent = failed ? `Not saved. ${this.failure}` : this.isBusy ? "Saving…" : this.said;
+    this.element.classList.toggle("unsaved", Boolean(failed));
+    const unsaved = document.querySelectorAll(".work.unsaved").length;
+    warning.hidden = !unsaved;
+    warning.querySelector("b").textContent = `${unsaved} ${unsaved === 1 ? "card is" : "cards are"} not saved.`;
   }
 }
 
-async function refresh(work) {
-  const form = work.querySelector(".decision");
-  const kept = [...new FormData(form)].filter(([name]) => name !== "note");
-  replaceForm(work, await ask(`${form.getAttribute("action")}?${new URLSearchParams(kept)}`));
-}
-
-// One card's requests go in order, so that a quick undo follows the decision that it undoes.
-function send(work, name, value) {
-  const body = new URLSearchParams(new FormData(work.querySelector(".decision")));
-  body.set(name, value);
-  if (name === "verdict") decided.push(work);
-  else if (decided.includes(work)) decided.splice(decided.lastIndexOf(work), 1);
-  const done = Promise.resolve(saving.get(work)).then(() => save(work, body));
-  saving.set(work, done);
-  done.then(() => saving.get(work) === done && saving.delete(work));
-}
+const warning = document.getElementById("unsaved");
+const cards = [...document.querySelectorAll(".work")].map((element) => new Card(element));
+const decided = new Set();
+const isBusy = () => cards.some((card) => card.isBusy);
+const firstUnsaved = () => cards.find((card) => card.failure)?.element;
 
 function press(event) {
-  const work = event.target.closest(".work");
-  const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
-  if (work && event.target.name === "note" && ["Enter", "Escape"].includes(event.key)) {
-    if (event.key === "Escape" || !work.querySelector("[data-decided]")) event.preventDefault();
-    return event.defaultPrevented && visit(work);
+  if (event.isComposing) return;
+  const card = cards.find((each) => each.element.contains(event.target));
+  if (card && event.target === card.note && ["Enter", "Escape"].includes(event.key)) {
+    event.preventDefault();
+    return visit(card.element);
   }
+  const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  if (!work && event.target !== next) return key === "j" && visit(works[0]);
-  const place = work ? works.indexOf(work) : works.length;
-  const choices = work?.querySelectorAll("[name=verdict][aria-keyshortcuts]") ?? [];
+  if (!card && event.target !== next) return key === "j" && visit(cards[0].element);
+  const place = card ? cards.indexOf(card) : cards.length;
+  const choices = card?.form.querySelectorAll("[name=verdict][aria-keyshortcuts]") ?? [];
   const choice = [...choices].find((button) => button.ariaKeyShortcuts === key);
   if (event.repeat && (choice || key === "u")) return;
-  if (choice) send(work, "verdict", choice.value);
-  if (choice || key === "j") visit(works[place + 1] ?? next);
-  else if (key === "k") visit(works[place - 1]);
-  else if (key === "t") work?.querySelector("[name=note]").focus();
+  if (choice) card.decide(choice.value);
+  if (choice || key === "j") visit(cards[place + 1]?.element ?? next);
+  else if (key === "k") visit(cards[place - 1]?.element);
+  else if (key === "t") card?.note.focus();
   else if (key === "u") {
-    const target = work?.querySelector("[data-decided]") ? work : decided.at(-1);
-    if (target) send(target, "undo", "1");
-    visit(target);
+    const target = card?.expected ? card : [...decided].at(-1);
+    target?.undo();
+    visit(target?.element);
   } else return;
   event.preventDefault();
 }
 
-for (const work of works) {
-  work.addEventListener("submit", (event) => {
-    event.preventDefault();
-    send(work, event.submitter.name, event.submitter.value);
-  });
+// The page is left only when all is saved.
+async function leave(event, go) {
+  if (!isBusy()) return;
+  event.preventDefault();
+  while (isBusy()) {
+    cards.forEach((card) => card.isBusy && card.saveNote());
+    await Promise.all(cards.map((card) => card.saved));
+  }
+  if (!firstUnsaved()) go();
 }
-if (works.length) {
-  if (!document.querySelector("[type=search]")) visit(works[0]);
+
+if (cards.length) {
+  if (!document.querySelector("[type=search]") && document.activeElement === document.body) visit(cards[0].element);
   addEventListener("keydown", press);
-  addEventListener("beforeunload", (event) => {
-    if (saving.size || document.querySelector(".unsaved")) event.preventDefault();
+  warning.querySelector("button").addEventListener("click", () => visit(firstUnsaved()));
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]");
+    if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) leave(event, () => link.click());
   });
-  next?.addEventListener("click", async (event) => {
-    if (!saving.size) return;
-    event.preventDefault();
-    await Promise.all(saving.values());
-    if (!document.querySelector(".unsaved")) location.assign(next.href);
+  addEventListener("submit", (event) => {
+    if (!event.defaultPrevented) leave(event, () => event.target.requestSubmit(event.submitter));
+  });
+  addEventListener("beforeunload", (event) => {
+    cards.forEach((card) => card.isBusy && card.saveNote());
+    if (isBusy() || firstUnsaved()) event.preventDefault();
   });
 }
+
+// A form that loads a new page is sent once, however slow the reply.
+let isSent = false;
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (isSent) event.preventDefault();
+  isSent = true;
+  setTimeout(() => (isSent = false), 10_000);
+});
+addEventListener("pageshow", () => (isSent = false));
 
 for (const part of document.querySelectorAll("[data-fetch]")) {
   part.textContent = "Searching the bank…";
@@ -140,3 +259,4 @@ draft?.addEventListener("submit", (event) => (event.preventDefault(), check()));
 draft?.addEventListener("input", (event) => event.inputType === "insertFromPaste" && check());
 
 document.getElementById("link")?.select();
+document.getElementById("print")?.addEventListener("click", () => print());

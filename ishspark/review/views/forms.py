@@ -1,60 +1,109 @@
-"""Forms: their faults, substitutes to accept, and the repaired forms to download."""
+"""Forms: their faults, substitutes to accept, the lead's sign-off and its record."""
 
-from collections import defaultdict
+import hashlib
+from collections import Counter, defaultdict
 from typing import Any
 
 from flask import Blueprint, Response, abort, g, redirect, request
 from werkzeug.wrappers import Response as AnyResponse
 
+from ishspark.decisions.dates import now
+from ishspark.errors import InputError
+from ishspark.forms.check import Form
 from ishspark.review import showing
-from ishspark.review.pages import bank, download, page, whole_number
-from ishspark.workspace import findings, forms, items
+from ishspark.review.finding_queue import ADDRESSES
+from ishspark.review.form_watch import clearances
+from ishspark.review.pages import bank, download, page, require_lead, whole_number
+from ishspark.review.workflow import checked_note
+from ishspark.workspace import closest, findings, forms, items, sign_offs, swaps
 from ishspark.workspace.form_files import repaired
 
 routes = Blueprint("forms", __name__)
 
-FAULTS_SHOWN = 20
+FAULTS_A_PAGE = 20
 SUBSTITUTES_SHOWN = 3
 
 
 @routes.get("/forms")
 def overview() -> str:
-    return page("forms", forms=sorted(bank().forms.all(), key=lambda form: not form.fails))
+    listed = sorted(
+        bank().forms.all(), key=lambda each: (not each.form.fails, each.form.passes, each.is_signed)
+    )
+    return page("forms", forms=listed, is_scanned=bank().store.last_run("leaks"))
 
 
 @routes.get("/forms/<number>")
 def one(number: str) -> str:
-    store, form = bank().store, _form(number)
-    faults = _faults(form)
-    swaps = forms.swaps(store, form.number)
-    involved = {item for fault in faults[:FAULTS_SHOWN] for item in fault["items"]}
-    named = {item for swap in swaps for item in swap[:2]} | {each.leaked for each in form.exposures}
-    held = items.get(store, involved | named)
-    substitutes = {item: forms.substitutes(store, form, item) for item in involved}
-    return page(
-        "form",
-        form=form,
-        faults=faults[:FAULTS_SHOWN],
-        more=len(faults[FAULTS_SHOWN:]),
-        held=held,
-        show=showing.item,
-        substitutes={item: ranked[:SUBSTITUTES_SHOWN] for item, ranked in substitutes.items()},
-        swaps=swaps,
-    )
+    store, wanted = bank().store, whole_number(number)
+    start = whole_number(request.args.get("start") or "0")
+    with store.transaction(write=False):
+        clearance = clearances(store, [wanted]).get(wanted) or abort(404)
+        form = clearance.form
+        faults, accepted = _faults(form), swaps.standing(store, form.number)
+        shown = faults[start : start + FAULTS_A_PAGE]
+        involved = {item for fault in shown for item in fault["items"]}
+        named = {item for swap in accepted for item in swap[:2]} | {*form.items}
+        unchecked = defaultdict(list)
+        for item, cause in form.unchecked.items():
+            unchecked[cause].append(item)
+        return page(
+            "form",
+            clearance=clearance,
+            form=form,
+            faults=shown,
+            start=start,
+            total=len(faults),
+            unchecked=unchecked,
+            held=items.get(store, named | {each.leaked for each in form.exposures}),
+            locked=forms.locked(store, form.number),
+            show=showing.item,
+            addresses=ADDRESSES,
+            substitutes={i: swaps.offered(store, form, i)[:SUBSTITUTES_SHOWN] for i in involved},
+            swaps=accepted,
+            closest=Counter(
+                (ADDRESSES[pair.queue], "open" if pair.state == "lapsed" else pair.state)
+                for pair in closest.of_form(store, form.number)
+            ),
+            is_scanned=store.last_run("leaks"),
+            version=_version(form),
+        )
 
 
 @routes.post("/forms/<number>")
-def accept(number: str) -> AnyResponse:
-    item, substitute = (whole_number(request.form.get(name, "")) for name in ("item", "substitute"))
-    form = _form(number)
-    forms.accept(bank().store, form.number, item, substitute, g.reviewer.name)
+def exchange(number: str) -> AnyResponse:
+    store, form, who = bank().store, _form(number), g.reviewer.name
+    item = whole_number(request.form.get("item", ""))
+    if "put_back" in request.form:
+        swaps.put_back(store, form.number, item, who)
+    else:
+        swaps.accept(
+            store, form.number, item, whole_number(request.form.get("substitute", "")), who
+        )
     return redirect(f"/forms/{form.number}", 303)
+
+
+@routes.post("/forms/<number>/record")
+def sign_off(number: str) -> AnyResponse:
+    require_lead()
+    with bank().store.transaction():
+        form, note = _form(number), checked_note(request.form.get("note", ""))
+        if request.form.get("version") != _version(form):
+            raise InputError("the form has changed since it was shown; look at it again")
+        sign_offs.sign(bank().store, form.number, g.reviewer.name, note)
+    return redirect(f"/forms/{form.number}/record", 303)
+
+
+@routes.get("/forms/<number>/record")
+def record(number: str) -> str:
+    signed = sign_offs.latest(bank().store, whole_number(number))
+    signed = signed or abort(404, "Nobody has signed this form off.")
+    return page("record", sign_off=signed, number=number, today=now())
 
 
 @routes.get("/forms/<number>/repaired.csv")
 def repaired_form(number: str) -> Response:
     form = _form(number)
-    return download(repaired(bank().store, form.number), f"form-{form.number}-repaired.csv")
+    return download(repaired(bank().store, [form.number]), f"form-{form.number}-repaired.csv")
 
 
 @routes.get("/repaired-forms.csv")
@@ -62,7 +111,7 @@ def repaired_forms() -> Response:
     return download(repaired(bank().store), "repaired-forms.csv")
 
 
-def _faults(form: forms.Form) -> list[dict[str, Any]]:
+def _faults(form: Form) -> list[dict[str, Any]]:
     """Each with the items of which one must go."""
     exposures = defaultdict(list)
     for exposure in form.exposures:
@@ -79,5 +128,11 @@ def _faults(form: forms.Form) -> list[dict[str, Any]]:
     return faults
 
 
-def _form(number: str) -> forms.Form:
+def _version(form: Form) -> str:
+    """So that a lead signs for the items that they were shown, as they were."""
+    held = items.get(bank().store, form.items)
+    return hashlib.sha256(repr([(i, held[i].hash) for i in form.items]).encode()).hexdigest()
+
+
+def _form(number: str) -> Form:
     return forms.get(bank().store, whole_number(number)) or abort(404)

@@ -11,15 +11,17 @@ routes = Blueprint("home", __name__)
 @routes.get("/")
 def waiting() -> str:
     queues = []
-    for name, desk in site().desks.items():
-        desk.tidy()
-        seconds = desk.blind.count_awaited(g.reviewer.name)
-        queues.append({"name": name, "tally": desk.queue.tally(), "seconds": seconds})
+    for name, workflow in site().workflows.items():
+        workflow.tidy()
+        seconds = workflow.blind.count_awaited(g.reviewer.name)
+        queues.append({"name": name, "queue": workflow.queue, "seconds": seconds})
     bank = site().bank
     return page(
         "home",
         queues=queues,
         forms=bank.forms.all() if bank else [],
+        leaked=bank.exposure.to_retire() if bank else [],
+        sources=bank.exposure.sources() if bank else [],
         runs={job: bank.store.last_run(job) for job in ("sync", "leaks")} if bank else {},
     )
 
@@ -39,6 +41,6 @@ def _scores() -> Scores:
 
 
 def _hidden() -> set[int]:
-    """A download must not show a rater the first score of a row that they may yet be dealt."""
-    blind = site().desks["responses"].blind
+    """A download must not show a rater the first score of a row that they may yet be given."""
+    blind = site().workflows["responses"].blind
     return set() if g.reviewer.lead else set(blind.awaited(g.reviewer.name))

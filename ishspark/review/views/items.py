@@ -10,9 +10,10 @@ from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.report import marking
 from ishspark.review import showing
 from ishspark.review.drafts import read_draft
+from ishspark.review.finding_queue import ADDRESSES
 from ishspark.review.pages import bank, page, site, whole_number
-from ishspark.review.queues import Filters
-from ishspark.workspace import forms, items
+from ishspark.review.workflow import Workflow
+from ishspark.workspace import findings, forms, items
 from ishspark.workspace.lookup import Near
 
 routes = Blueprint("items", __name__)
@@ -21,6 +22,7 @@ ITEMS_SHOWN = 20
 FINDINGS_SHOWN = 15
 NEAREST_SHOWN = 5
 COLLISIONS_SHOWN = 20
+_ONCE_CONFIRMED = {"lead": "leaks", "close": "pairs"}
 
 
 @routes.get("/items")
@@ -36,6 +38,7 @@ def search() -> str | Response:
         wanted=marking.Text(words, site().language).stems,
         items=list(map(showing.item, found[:ITEMS_SHOWN])),
         start=start,
+        before=max(start - ITEMS_SHOWN, 0),
         more=len(found) > ITEMS_SHOWN,
     )
 
@@ -43,19 +46,21 @@ def search() -> str | Response:
 @routes.get("/items/<number>")
 def one(number: str) -> str:
     store, item = bank().store, _item(number)
-    lists = {}
-    for name, desk in site().desks.items():
-        # A retired item has no findings that are live, and its id may have passed to another.
-        wanted = Filters(words=item.id)
-        places = [] if item.retired else desk.queue.search(wanted, FINDINGS_SHOWN + 1).page
-        rows = desk.queue.rows(number for _, number in places[:FINDINGS_SHOWN])
-        lists[name] = {"cards": desk.cards(g.reviewer, rows), "more": bool(places[FINDINGS_SHOWN:])}
+    with store.transaction(write=False):
+        lists = _findings_of(item)
+        exposed = [
+            each for each in forms.exposures(store, [item.number]) if each.leaked != each.item
+        ]
+        doubt = forms.Checker(store).scans.doubt(_written_in(item))
     versions = items.versions(store, item.number)
     return page(
         "item",
         item=item,
         shown=showing.item(item, linked=False),
         lists=lists,
+        leaked_clones=list(items.get(store, (each.leaked for each in exposed)).values()),
+        last_scan=store.last_run("leaks"),
+        doubt=doubt,
         versions=[(each, showing.item(each.item, linked=False)) for each in reversed(versions)],
         forms=forms.holding(store, [item.number]),
     )
@@ -87,6 +92,44 @@ def draft() -> str:
             "near": _pairs(shown, found[len(collisions) : NEAREST_SHOWN]),
         }
     return page("draft", **values)
+
+
+def _findings_of(item: items.Item) -> dict[str, dict[str, Any]]:
+    """A confirmed lead stands among its leaks, and a confirmed close pair among its enemies.
+
+    Not so for a reviewer who may yet judge it blind. A retired item keeps the leaks that it had.
+    """
+    query = f"""
+        SELECT finding, queue, upheld FROM findings WHERE (a = ?1 OR b = ?1)
+        AND (live OR b IS NULL AND {findings.COUNTS}) ORDER BY state = 'dismissed', score DESC, 1
+    """
+    found = bank().store.execute(query, [item.number]).fetchall()
+    workflows = {queue: site().workflows[name] for queue, name in ADDRESSES.items()}
+    sections: dict[str, list[tuple[Workflow, int]]] = {name: [] for name in ADDRESSES.values()}
+    for number, queue, upheld in found:
+        workflow, section = workflows[queue], ADDRESSES[queue]
+        if (
+            upheld
+            and queue in _ONCE_CONFIRMED
+            and not workflow.blind.hidden_from(g.reviewer.name, [number])
+        ):
+            section = _ONCE_CONFIRMED[queue]
+        sections[section].append((workflow, number))
+    return {
+        name: {
+            "cards": [
+                (workflow.queue.name, card)
+                for workflow, number in rows[:FINDINGS_SHOWN]
+                for card in workflow.cards(g.reviewer, workflow.queue.rows([number]))
+            ],
+            "more": len(rows[FINDINGS_SHOWN:]),
+        }
+        for name, rows in sections.items()
+    }
+
+
+def _written_in(item: items.Item) -> int:
+    return bank().store.value("SELECT written_in FROM items WHERE item = ?", [item.number])
 
 
 def _pairs(shown: marking.Item, found: Sequence[Near]) -> list[dict[str, Any]]:

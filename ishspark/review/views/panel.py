@@ -1,12 +1,11 @@
 """The lead's page: reviewers and their links, progress, and agreement."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
-from flask import Blueprint, abort, current_app, g, make_response, redirect, request
+from flask import Blueprint, abort, current_app, g, redirect, request
 from werkzeug.wrappers import Response
 
-from ishspark.review.agreement import Agreement, agreement
+from ishspark.review.agreement import TwoVerdicts, agreement
 from ishspark.review.pages import page, require_lead, site, whole_number
 
 routes = Blueprint("panel", __name__, url_prefix="/panel")
@@ -14,34 +13,34 @@ routes.before_request(require_lead)
 
 
 @routes.get("")
-def overview(**values: Any) -> str:
+def overview() -> str:
     queues, judged = [], Counter[str]()
-    verdicts: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for name, desk in site().desks.items():
-        desk.tidy()
-        twice = desk.blind.twice_judged()
-        for _, first, first_verdict, second, second_verdict in twice:
-            verdicts[first].append((first_verdict, second_verdict))
-            verdicts[second].append((second_verdict, first_verdict))
-        judged += desk.blind.judged()
+    verdicts: defaultdict[str, list[TwoVerdicts]] = defaultdict(list)
+    for workflow in site().workflows.values():
+        workflow.tidy()
+        twice = []
+        for rows, first, first_verdict, second, second_verdict in workflow.blind.twice_judged():
+            twice.append(TwoVerdicts(first_verdict, second_verdict, rows))
+            verdicts[first].append(twice[-1])
+            verdicts[second].append(TwoVerdicts(second_verdict, first_verdict, rows))
+        judged += workflow.blind.judged()
         queues.append(
             {
-                "name": name,
-                "states": desk.queue.tally().states,
-                "seconds": desk.blind.count_awaited(),
-                "agreement": agreement([(row[2], row[4]) for row in twice]),
+                "name": workflow.queue.name,
+                "states": workflow.queue.progress().states,
+                "seconds": workflow.blind.count_awaited(),
+                "agreement": agreement(twice),
             }
         )
     reviewers = site().panel.reviewers()
-    agreements: dict[str, Agreement] = {r.name: agreement(verdicts[r.name]) for r in reviewers}
     return page(
         "panel",
         queues=queues,
         reviewers=reviewers,
         judged=judged,
-        agreements=agreements,
+        agreements={each.name: agreement(verdicts[each.name]) for each in reviewers},
         share=site().panel.share,
-        **values,
+        new_links=_unshown_links().pop(g.session, {}),
     )
 
 
@@ -59,7 +58,7 @@ def change_link() -> Response:
         abort(404, "The panel has nobody of that name.")
     if "revoke" in request.form and name == g.reviewer.name:
         abort(400, "You cannot revoke your own link. A new link ends your earlier ones.")
-    panel.revoke(name)
+    panel.revoke(name, but_session=g.session)
     return _with_new_link(name) if "renew" in request.form else redirect("/panel", 303)
 
 
@@ -70,6 +69,11 @@ def set_share() -> Response:
 
 
 def _with_new_link(name: str) -> Response:
-    guard, secret = current_app.extensions["guard"], site().panel.new_secret(name)
-    response = make_response(overview(invited=name, link=guard.link(secret)))
-    return guard.remember(response, secret) if name == g.reviewer.name else response
+    """It waits in memory for the next page, so that a reload of that page makes no other."""
+    link = current_app.extensions["guard"].link(site().panel.new_secret(name))
+    _unshown_links().setdefault(g.session, {})[name] = link
+    return redirect("/panel", 303)
+
+
+def _unshown_links() -> dict[str, dict[str, str]]:
+    return current_app.extensions.setdefault("unshown links", {})

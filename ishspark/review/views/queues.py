@@ -1,147 +1,165 @@
 """The pages of a queue: a reviewer's own rows, all rows, disputes, and deciding one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, abort, g, redirect, request
 from werkzeug.wrappers import Response
 
-from ishspark.review.desk import HAND, Card, Desk
-from ishspark.review.pages import page, require_lead, site, whole_number
+from ishspark.review.pages import address, bank, page, site, whole_number
 from ishspark.review.queues import Filters, Place, Row
 from ishspark.review.showing import shown
+from ishspark.review.workflow import CARDS_A_PAGE, Card, Workflow
+from ishspark.workspace import forms
+from ishspark.workspace.sql import AMONG, listed
 
-routes = Blueprint("queues", __name__, url_prefix="/<any(pairs, leaks, leads, responses):name>")
+routes = Blueprint(
+    "queues", __name__, url_prefix="/<any(pairs, closest, leaks, leads, responses):name>"
+)
 
-LATEST = 2 * HAND
 MOST_SKIPPED = 500
 SHOWS = {"all": "All", "open": "Waiting", "decided": "Decided", "disputed": "Disputed"}
+FILTERS = ("q", "show", "kind", "topic", "new", "key", "source", "min_score", "form")
+"""The parts of an address that choose rows."""
 
 
 @routes.url_value_preprocessor
-def find_desk(_: str | None, values: dict[str, Any] | None) -> None:
+def find_queue(_: str | None, values: dict[str, Any] | None) -> None:
     g.queue_name = values and values.pop("name")
 
 
-def _desk() -> Desk:
-    return site().desks.get(g.queue_name) or abort(404)
+def _workflow() -> Workflow:
+    return site().workflows.get(g.queue_name) or abort(404)
 
 
 @routes.get("")
 def own() -> str:
-    desk, filters = _desk(), _filters("open")
-    edition = desk.queue.edition()
+    workflow, filters = _workflow(), _filters("open")
+    edition = workflow.queue.edition()
     skip = [whole_number(each) for each in request.args.get("skip", "").split()]
-    hand = desk.deal(g.reviewer, filters, skip[-MOST_SKIPPED:])
+    given = workflow.assign(g.reviewer, filters, skip[-MOST_SKIPPED:])
     return _listing(
         "own",
-        hand.cards,
+        given.cards,
         edition,
         filters=filters,
-        hand=hand,
-        count=desk.queue.search(Filters("open", filters.kind, filters.topic, filters.new), 0).total,
-        seconds=desk.blind.count_awaited(g.reviewer.name),
-        skip=" ".join(map(str, [*hand.skipped, *(card.row.number for card in hand.cards)])),
+        assignment=given,
+        count=workflow.queue.search(filters, 0).total,
+        seconds=sum(workflow.second_opinions(g.reviewer, filters).values()),
+        skip=" ".join(map(str, [*given.skipped, *(card.row.number for card in given.cards)])),
     )
 
 
 @routes.get("/all")
 def everything() -> str:
-    desk = _desk()
-    # To filter by verdict would tell a reviewer what the first judge of a row said.
-    verdicts = desk.queue.verdicts if g.reviewer.lead or site().scores else {}
-    shows = SHOWS | dict(verdicts)
+    workflow = _workflow()
+    shows = SHOWS | dict(workflow.queue.verdicts)
     filters = _filters(request.args.get("show") or "all")
     if filters.show not in shows:
-        abort(403 if filters.show in desk.queue.verdicts else 400, "You cannot filter by that.")
-    edition = desk.queue.edition()
-    places, count = desk.queue.search(filters, HAND + 1, _after())
-    rows = desk.queue.rows(number for _, number in places[:HAND])
-    return _listing(
-        "all",
-        desk.cards(g.reviewer, rows),
-        edition,
-        filters=filters,
-        shows=shows,
-        count=count,
-        start=whole_number(request.args.get("start") or "0"),
-        after="{} {}".format(*places[HAND - 1]) if places[HAND:] else None,
-    )
+        abort(400, "You cannot filter by that.")
+    edition = workflow.queue.edition()
+    places, count = workflow.search(g.reviewer, filters, _after())
+    rows = workflow.queue.rows(number for _, number in places[:CARDS_A_PAGE])
+    after = places[CARDS_A_PAGE - 1] if places[CARDS_A_PAGE:] else None
+    cards = workflow.cards(g.reviewer, rows)
+    return _listing("all", cards, edition, after, filters=filters, shows=shows, count=count)
 
 
 @routes.get("/mine")
 def decided() -> str:
-    desk = _desk()
-    edition, rows = (
-        desk.queue.edition(),
-        desk.queue.rows(desk.queue.decided_by(g.reviewer.name, LATEST)),
-    )
-    return _listing("mine", desk.cards(g.reviewer, rows), edition, most=LATEST)
+    places, after = _workflow().queue.decided_by(g.reviewer.name), _after()
+    rest = [place for place in places if not after or place < after]
+    return _grouped("mine", rest, total=len(places))
 
 
 @routes.get("/disputes")
-def disputes() -> str:
-    require_lead()
-    return _listing("disputes", edition=_desk().queue.edition(), cards=_desk().disputes(g.reviewer))
+def disputes() -> str | Response:
+    if not g.reviewer.lead:
+        return redirect(address(f"/{g.queue_name}/all", show="disputed"), 303)
+    return _grouped("disputes", _workflow().places(Filters("disputed"), _after()))
 
 
 @routes.get("/<number>")
 def one(number: str) -> str:
     if "X-Fragment" in request.headers:
         return _decision(number, [])
-    edition = _desk().queue.edition()
-    return _listing("one", _desk().cards(g.reviewer, [_row(number)]), edition)
+    edition = _workflow().queue.edition()
+    return _listing("one", _workflow().cards(g.reviewer, [_row(number)]), edition)
 
 
 @routes.post("/<number>")
 def decide(number: str) -> str | Response:
-    desk, row, form = _desk(), _row(number), request.form
+    """The note comes first, so that it is kept even if the verdict is refused."""
+    workflow, row, form = _workflow(), _row(number), request.form
+    covered, outcome = [], "Saved."
+    if "note" in form:
+        covered = workflow.annotate(g.reviewer, row, form["note"], "copies" in form)
     if "undo" in form:
-        covered = desk.undo(g.reviewer, row)
-    else:
-        covered = desk.decide(
+        covered = workflow.undo(g.reviewer, row)
+        outcome = "Undone." if covered else "Nothing to undo."
+    elif "verdict" in form:
+        covered = workflow.decide(
             g.reviewer,
             row,
-            form.get("verdict", ""),
-            form.get("note", ""),
+            form["verdict"],
             edition=whole_number(form.get("edition", "")),
             copies="copies" in form,
             informed="informed" in form,
         )
     if "X-Fragment" not in request.headers:
-        return redirect(f"/{desk.queue.name}/{row.number}", 303)
-    return _decision(number, covered, "Undone." if "undo" in form else "Saved.")
+        return redirect(f"/{workflow.queue.name}/{row.number}", 303)
+    return _decision(number, covered, outcome)
 
 
 def _decision(number: str, covered: Sequence[int], outcome: str = "") -> str:
-    """The form under a card, which the page's script puts in place of the old one.
+    """The form under a card, from which the page's script takes what has changed.
 
     It keeps the edition of the card above it, and shows no more of others' verdicts than before.
     """
-    desk = _desk()
-    (card,) = desk.cards(g.reviewer, [_row(number)], blind="informed" not in request.values)
+    workflow = _workflow()
+    (card,) = workflow.cards(g.reviewer, [_row(number)], blind="blind" in request.values)
+    if "informed" not in request.values:
+        card = replace(card, opinions=[each for each in card.opinions if each.lapsed], blind=True)
+    if outcome == "Undone." and card.mine:
+        outcome = f"Undone: back to {card.row.label(card.mine.verdict)}."
+    elif outcome == "Saved." and not card.mine:
+        outcome = "Note saved; no verdict yet." if card.my_note else "No verdict yet."
     edition = whole_number(request.values.get("edition", ""))
     values = {"card": card, "edition": edition, "covered": covered, "outcome": outcome}
-    return page("fragment", name=desk.queue.name, **values)
+    return page("fragment", queue=workflow.queue, **values)
 
 
-def _listing(view: str, cards: Sequence[Card], edition: int, **values: Any) -> str:
+def _grouped(view: str, places: Iterable[Place], **values: Any) -> str:
+    edition = _workflow().queue.edition()
+    cards, after = _workflow().page_of(g.reviewer, places)
+    return _listing(view, cards, edition, after, **values)
+
+
+def _listing(
+    view: str, cards: Sequence[Card], edition: int, after: Place | None = None, **values: Any
+) -> str:
     """`edition` was read before the cards, so that no decision is on a text that nobody saw."""
-    queue = _desk().queue
+    queue = _workflow().queue
     return page(
         f"queue_{view}",
         name=queue.name,
         queue=queue,
-        cards=[(card, shown(queue.name, card)) for card in cards],
+        cards=[(card, shown(card)) for card in cards],
         edition=edition,
-        disputed=queue.tally().states["disputed"] if g.reviewer.lead else 0,
+        disputed=queue.progress().states["disputed"] if g.reviewer.lead else 0,
+        here={name: request.args[name] for name in FILTERS if request.args.get(name)},
+        after=after and "{} {}".format(*after),
+        start=whole_number(request.args.get("start") or "0"),
+        forms=forms.names(bank().store) if site().bank else {},
+        is_later="after" in request.args,
         **values,
     )
 
 
 def _row(number: str) -> Row:
-    rows = _desk().queue.rows([whole_number(number)]) if number.isdecimal() else []
+    rows = _workflow().queue.rows([whole_number(number)]) if number.isdecimal() else []
     return rows[0] if rows else abort(404)
 
 
@@ -151,21 +169,34 @@ def _filters(show: str) -> Filters:
         show,
         given.get("kind", ""),
         given.get("topic", ""),
-        "new" in given,
+        bool(given.get("new")),
         given.get("q", "").strip(),
         given.get("source", "").strip(),
-        _score(given.get("min_score") or "0"),
+        bool(given.get("key")),
+        _number(given.get("min_score") or "0", 1, "A score is a number from 0 to 1."),
+        _on_form(whole_number(given["form"])) if given.get("form") else None,
     )
 
 
+def _on_form(number: int) -> frozenset[int]:
+    """The pairs within a form, and the leaks and leads of its items."""
+    query = f"""
+        SELECT finding FROM findings INDEXED BY findings_by_a
+        WHERE a {AMONG} AND (b IS NULL OR +b {AMONG})
+    """
+    held = listed(forms.items_of(bank().store, number))
+    return frozenset(bank().store.column(query, [held, held]))
+
+
 def _after() -> Place | None:
-    score, _, number = request.args.get("after", "").partition(" ")
-    return (_score(score), whole_number(number)) if score else None
+    rank, _, number = request.args.get("after", "").partition(" ")
+    refusal = "The address is cut short or mistyped."
+    return (_number(rank, math.inf, refusal), whole_number(number)) if rank else None
 
 
-def _score(text: str) -> float:
+def _number(text: str, highest: float, refusal: str) -> float:
     try:
-        score = float(text.replace(",", "."))
+        number = float(text.replace(",", "."))
     except ValueError:
-        score = math.nan
-    return score if 0 <= score <= 1 else abort(400, "A score is a number from 0 to 1.")
+        number = math.nan
+    return number if 0 <= number <= highest else abort(400, refusal)

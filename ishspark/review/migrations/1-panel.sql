@@ -1,4 +1,4 @@
--- Format version 1. A later format is a new entry of Panel.migrations, never an edit here.
+-- Format version 1. A later format is a new file of this folder, never an edit here.
 
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
