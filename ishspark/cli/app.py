@@ -13,6 +13,7 @@ from ishspark.errors import InputError
 from ishspark.version import __version__
 
 COMMANDS = [
+    "run",
     "items",
     "space",
     "pairs",
@@ -86,5 +87,5 @@ def _overview(
 ) -> None:
     """Find enemy and leaked items, audit generated pools, and score short answers.
 
-    To see every job at work: `ishspark demo`
+    To start on your own bank: `ishspark run --init`. To see every job at work: `ishspark demo`
     """

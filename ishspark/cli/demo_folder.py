@@ -3,7 +3,7 @@
 import shutil
 from importlib import resources
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from ishspark.cli.pages import page_name
 from ishspark.errors import InputError
@@ -11,8 +11,6 @@ from ishspark.job.job import Job
 from ishspark.report.rendering import render_page
 from ishspark.report.result import Result
 from ishspark.storage import filesystem
-
-INTERRUPTED = 130
 
 
 def prepare(job: Job) -> str:
@@ -25,12 +23,6 @@ def prepare(job: Job) -> str:
         code = shutil.ignore_patterns("*.py", "__pycache__")
         shutil.copytree(examples, filesystem.join(job.writer.folder, "examples"), ignore=code)
     return job.writer.folder
-
-
-def stop(step: str, status: int) -> NoReturn:
-    if status == INTERRUPTED:
-        raise KeyboardInterrupt
-    raise InputError(f"the demo stopped at its step {step}, for the cause above")
 
 
 def finish(job: Job, steps: list[dict[str, Any]]) -> None:

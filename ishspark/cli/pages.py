@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 PAGES = {
+    "run": "cli.month.page",
     "items": "items.page",
     "space": "similarity.page",
     "pairs": "similarity.page",
@@ -36,7 +37,7 @@ def page_name(job: str) -> str | None:
     """The file that a job's page is written to, if it has one."""
     if job not in PAGES:
         return None
-    return "index.html" if job == "demo" else "report.html"
+    return "index.html" if job in ("demo", "run") else "report.html"
 
 
 def write_report(folder: str, manifest: Mapping[str, Any]) -> None:

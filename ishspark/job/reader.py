@@ -94,7 +94,7 @@ class Reader:
         for file in files:
             is_frame = file.uri.startswith(self._out.temporary)
             name = file.uri[len(self._out.temporary) :].split("/", 2)[2] if is_frame else file.uri
-            self._result.inputs.append(_fingerprint(file, role) | {"file": name})
+            self._result.inputs.append(fingerprint(file, role) | {"file": name})
 
     def place_for(self, name: str) -> str:
         """For an input that comes as no file. Nothing of it outlasts the job."""
@@ -182,7 +182,7 @@ class Reader:
             self._result.warn(f"the text looks like {theirs} but was read as {ours}: add {remedy}")
 
 
-def _fingerprint(file: filesystem.File, role: str) -> dict[str, Any]:
+def fingerprint(file: filesystem.File, role: str) -> dict[str, Any]:
     facts = {"role": role, "bytes": file.size}
     if file.size <= HASHED_BYTES:
         with suppress(ValueError):  # the format's reader says why a file cannot be read

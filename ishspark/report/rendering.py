@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any
@@ -18,6 +20,19 @@ LIST_BYTES = 7_000_000
 """What a page's main list may take of its 10 MB."""
 
 
+_INDEX = ContextVar("index", default="")
+
+
+@contextmanager
+def linked_to_index(words: str) -> Iterator[None]:
+    """Pages that are made meanwhile link to the `index.html` beside their folder."""
+    token = _INDEX.set(words)
+    try:
+        yield
+    finally:
+        _INDEX.reset(token)
+
+
 class _Environment(jinja2.Environment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         """`row.items` is a row's column, not the method of its dict."""
@@ -31,7 +46,12 @@ def render_page(template: str, result: Result, **values: Any) -> str:
     script = assets("lists.js", "verdicts.js")
     policy = f"{own_content_only(style, script)}; form-action 'none'"
     manifest = result.manifest
-    shared = {"result": result, "manifest": manifest, "counts": result.counts}
+    shared = {
+        "result": result,
+        "manifest": manifest,
+        "counts": result.counts,
+        "index": _INDEX.get(),
+    }
     shared |= {"settings": manifest["settings"], "style": style, "script": script, "policy": policy}
     return environment().get_template(f"{template}.html").render(shared | values)
 

@@ -17,12 +17,11 @@ def demo(job: "Job") -> None:
     Example: `ishspark demo --out demo-output`
     """
     from ishspark.cli import demo_folder
-    from ishspark.cli.app import run
+    from ishspark.cli.steps import run_step
 
     with chdir(demo_folder.prepare(job)):
         for step in STEPS + MONTH:
             command = f"{step.command} --out {step.name}" + " --no-text" * job.no_text
             print(f"\n$ ishspark {command}", file=sys.stderr, flush=True)
-            if (status := run(shlex.split(command))) != step.status:
-                demo_folder.stop(step.name, status)
+            run_step(step.name, shlex.split(command), "All the demo’s reports", [step.status])
     demo_folder.finish(job, [step._asdict() for step in STEPS + MONTH])

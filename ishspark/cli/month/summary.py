@@ -1,0 +1,151 @@
+"""What is new in a workspace, and what people have to do. It names items, and quotes none."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ishspark.forms.check import few
+from ishspark.report.result import Result
+from ishspark.report.wording import counted, spoken
+from ishspark.review.exposure import Exposure
+from ishspark.review.form_watch import clearances
+from ishspark.workspace import findings, forms, items
+from ishspark.workspace.findings import COUNTS
+from ishspark.workspace.store import Store
+
+_CHANGES = {
+    "added": "added",
+    "edited": "edited",
+    "retired": "retired",
+    "restored": "restored",
+    "renamed": "given a new id",
+    "updated": "changed in other columns",
+}
+_QUEUES: dict[findings.Queue, tuple[str, str, str, str]] = {
+    "leak": ("leak", "leaks", "leaks", "Leaks"),
+    "lead": ("lead", "leads", "leaks", "Leads"),
+    "pair": ("pair of possible enemies", "pairs of possible enemies", "enemies", "Pairs"),
+}
+"""What one is called, and several; the step that lists them; and their page in the app."""
+
+
+class Line(NamedTuple):
+    text: str
+    step: str | None
+    """The one whose report says more."""
+    how: str = ""
+    must: bool = True
+
+
+def news(store: Store, since: int) -> list[Line]:
+    """What came after the run `since`, also by commands that were given by hand."""
+    query = "SELECT DISTINCT change, id FROM versions WHERE run > ? ORDER BY id"
+    changed = defaultdict(list)
+    for change, id in store.execute(query, [since]):
+        changed[change].append(id)
+    lines = [
+        Line(f"{counted(len(ids), 'item')} {said}" + f": {few(ids)}" * bool(since), "sync")
+        for change, said in _CHANGES.items()
+        if (ids := changed[change])
+    ] or [Line("The bank has not changed", "sync")]
+
+    query = """
+        SELECT kind, sum(count) FROM tallies WHERE queue = ? AND state != 'dismissed'
+        AND found_in > ? AND count GROUP BY kind ORDER BY 2 DESC, kind
+    """
+    if kinds := dict(store.execute(query, ["pair", since]).fetchall()):
+        pairs = counted(sum(kinds.values()), *_QUEUES["pair"][:2])
+        shares = ", ".join(f"{count:,} {spoken(kind)}" for kind, count in kinds.items())
+        lines.append(Line(f"{pairs} found: {shares}", "enemies"))
+    else:
+        lines.append(Line("No new pair of enemies", "enemies"))
+    if not store.last_run("leaks"):
+        return [*lines, Line("Leaks were not looked for, since no source has been given", None)]
+
+    leads = sum(count for _, count in store.execute(query, ["lead", since]))
+    query = f"""
+        SELECT id, min(found_in) FROM findings JOIN items ON item = a
+        WHERE live AND queue IN ('leak', 'lead') AND {COUNTS} GROUP BY a HAVING max(found_in) > ?
+        ORDER BY id
+    """
+    found = store.execute(query, [since]).fetchall()
+    if first := [id for id, run in found if run > since]:
+        lines.append(Line(f"{counted(len(first), 'item')} found leaked: {few(first)}", "leaks"))
+    if again := [id for id, run in found if run <= since]:
+        lines.append(
+            Line(f"{counted(len(again), 'leaked item')} found again: {few(again)}", "leaks")
+        )
+    if not found:
+        lines.append(Line("No new leak in what could be read", "leaks"))
+    if leads:
+        lines.append(Line(f"{counted(leads, 'lead')} found", "leaks"))
+    return lines
+
+
+def tasks(store: Store, results: Mapping[str, Result]) -> list[Line]:
+    """The most urgent first."""
+    found = [*_of_inputs(results), *_of_leaked_items(store)]
+    if "forms" in results:
+        found += _of_forms(store, results["forms"])
+    return sorted([*found, *_of_queues(store)], key=lambda task: not task.must)
+
+
+def _of_inputs(results: Mapping[str, Result]) -> Iterator[Line]:
+    for step, result in results.items():
+        if rows := result.size("rejected"):
+            how = f"The causes are in {step}/{result.file('rejected')}."
+            yield Line(f"Mend {counted(rows, 'row')} that could not be used", step, how)
+        for gate in result.manifest["failed_gates"] if step != "forms" else ():
+            how = "In the project's file, --pass-over is pass_over under [leaks]."
+            yield Line(gate[:1].upper() + gate[1:], step, how * ("--pass-over" in gate))
+
+
+def _of_leaked_items(store: Store) -> Iterator[Line]:
+    if leaked := Exposure(store).to_retire():
+        held = items.get(store, (each.item for each in leaked))
+        keys = sum(each.key_exposed for each in leaked)
+        yield Line(
+            f"Retire {counted(len(leaked), 'leaked item')}"
+            + f", {keys:,} with the key exposed" * bool(keys)
+            + f": {few([held[each.item].id for each in leaked])}",
+            "leaks",
+            "Do so in your item bank, and export it again. The app has the list under To retire.",
+        )
+
+
+def _of_forms(store: Store, checked: Result) -> Iterator[Line]:
+    failed_in_file = {row["form"] for row in checked.rows("form_summary") if not row["passes"]}
+    names = defaultdict(list)
+    for each in clearances(store, forms.names(store)).values():
+        form = each.form
+        if each.has_lapsed:
+            names["Sign off {} again, as the sign-off has lapsed", "", True].append(form.name)
+        if form.fails:
+            how = "Accept substitutes in the app under Forms, or take forms/repaired_forms.csv."
+            names["Repair {}", how, True].append(form.name)
+        elif form.unchecked:
+            cause = next(iter(form.unchecked.values()))
+            names["Have {} checked", f"Some items are not checked: {cause}.", True].append(
+                form.name
+            )
+        elif form.name in failed_in_file:
+            how = "It lacks the accepted substitutes, which forms/repaired_forms.csv has."
+            names["Replace your file of {}", how, True].append(form.name)
+        elif not each.sign_off:
+            how = "In the app, under Forms: the panel decides the closest pairs, and a lead signs."
+            names["Sign off {}", how, False].append(form.name)
+    for (text, how, must), own in names.items():
+        yield Line(text.format(f"form{'s' * (len(own) > 1)} {few(own)}"), "forms", how, must)
+
+
+def _of_queues(store: Store) -> Iterator[Line]:
+    disputes = sum(
+        n for each, n in findings.tallies(store, "close").items() if each.state == "disputed"
+    )
+    for queue, (one, many, step, page) in _QUEUES.items():
+        counts = findings.tallies(store, queue)
+        disputes += sum(n for each, n in counts.items() if each.state == "disputed")
+        if waiting := sum(n for each, n in counts.items() if each.state in ("open", "lapsed")):
+            yield Line(f"Review {counted(waiting, one, many)}", step, f"In the app, under {page}.")
+    if disputes:
+        yield Line(f"Settle {counted(disputes, 'dispute')}", None, "A lead does so in the app.")
