@@ -29,11 +29,13 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
 
 class Reading(TypedDict, total=False):
-    """How an input is read: the commands' `--language`, `--column` and `--keys`."""
+    """How an input is read: the commands' flags under Reading."""
 
     language: str | None
     columns: Mapping[str, str] | None
     keys: str | None
+    roles: str | None
+    accept_reading: bool
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Call:
         language: str | None = None,
         columns: Mapping[str, str] | None = None,
         keys: str | None = None,
+        roles: str | None = None,
+        accept_reading: bool = False,
         config: Config | None = None,
     ) -> None:
         sessions = [each.sparkSession if frames.is_spark(each) else each for each in given]
@@ -81,7 +85,9 @@ class Call:
         self._options: dict[str, Any] = {
             "name": name,
             "config": config or Config(),
-            "read_options": ReadOptions(columns or {}, keys=keys),
+            "read_options": ReadOptions(
+                columns or {}, keys=keys, roles=roles, accept_reading=accept_reading
+            ),
             "wanted": None if all_tables else self._names,
             "language": next(iter(spoken), language or ""),
         }

@@ -88,6 +88,8 @@ def job_command(
             if prefix:
                 frames.save_tables(job, prefix)
             print(*job.result.summary, _whereabouts(job.name, job.out), sep="\n")
+            if job.result.refusal:
+                raise InputError(job.result.refusal)
             for reason in job.result.failed_gates:
                 print(f"Failed: {reason}", file=sys.stderr)
             if job.result.failed_gates:
@@ -172,6 +174,13 @@ def _open_job(
     strict: Annotated[
         bool, _reading("--strict", None, "Stop at rows that cannot be used.")
     ] = False,
+    roles: Annotated[
+        str | None,
+        _reading("--roles", "FILE", "A typed exam's reading.csv, with your corrections."),
+    ] = None,
+    accept_reading: Annotated[
+        bool, _reading("--accept-reading", None, "Take a typed exam as read, despite doubts.")
+    ] = False,
 ) -> Any:
     from ishspark.formats.source import ReadOptions
     from ishspark.job.config import Config
@@ -181,7 +190,9 @@ def _open_job(
         name,
         f"ishspark-{name}" if out is None else out,
         Config.load(config, SpaceSettings, JOB_SETTINGS) if config else Config(),
-        ReadOptions(_headers(column or []), strict, keys, encoding),
+        ReadOptions(
+            _headers(column or []), strict, keys, encoding, accept_reading, roles, language or "en"
+        ),
         master,
         overwrite,
         no_text,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ishspark.formats.sheets import HeaderScore, Row, Sheet
+from ishspark.formats.source import ReadOptions
 
 _BLACKBOARD = {"MC", "MA", "TF", "ESS", "ORD", "MAT", "FIB", "FIB_PLUS", "NUM", "SR", "FIL"}
 _D2L = {"NEWQUESTION", "NEW QUESTION"}
@@ -16,7 +17,9 @@ def is_special(top: Sequence[Row]) -> bool:
     return _is_d2l(top) or _is_blackboard(top) or _is_typed(top)
 
 
-def grid_sheet(label: str, rows: Sequence[Row], score: HeaderScore) -> Sheet | None:
+def grid_sheet(
+    label: str, rows: Sequence[Row], options: ReadOptions, score: HeaderScore
+) -> Sheet | None:
     """The items, or None if the rows are a table after all."""
     from ishspark.formats.exams.texts import read_cells
     from ishspark.formats.quizzes import uploads
@@ -32,7 +35,7 @@ def grid_sheet(label: str, rows: Sequence[Row], score: HeaderScore) -> Sheet | N
         if not sheet and not has_header and _has_verdicts(top):
             raise uploads.misplaced("Blackboard")
         return sheet
-    return read_cells(label, rows)
+    return read_cells(label, rows, options)
 
 
 def _upper(cells: Sequence[str]) -> set[str]:

@@ -12,10 +12,12 @@ from ishspark.formats.delimited import numbered_rows, read_delimited
 from ishspark.formats.records import read_json
 from ishspark.formats.shapes.names import says
 from ishspark.formats.sheets import HeaderScore, Sheet
+from ishspark.formats.source import ReadOptions
 from ishspark.formats.tables import JSON_START
 
 YAML = (".yaml", ".yml")
-SUFFIXES = (".xml", ".qti", ".zip", ".imscc", ".gift", ".aiken", ".mbz", ".md", ".docx", *YAML)
+_EXPORTS = (".xml", ".qti", ".zip", ".imscc", ".gift", ".aiken", ".mbz")
+SUFFIXES = (*_EXPORTS, ".md", ".docx", ".pdf", *YAML)
 
 _TABLES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson")
 _LOOKED_AT = 200_000
@@ -43,7 +45,9 @@ _UPLOAD = re.compile(
 )
 
 
-def _upload(label: str, text: str, start: str, score: HeaderScore) -> Sheet | None:
+def _upload(
+    label: str, text: str, start: str, options: ReadOptions, score: HeaderScore
+) -> Sheet | None:
     """Blackboard's or D2L's file, parted by whatever stands beside its first question's type."""
     if not (found := _UPLOAD.search(start, 0, 20_000)):
         return None
@@ -51,7 +55,7 @@ def _upload(label: str, text: str, start: str, score: HeaderScore) -> Sheet | No
     separator = next((mark for mark in beside if mark in "\t,;"), "")
     if not separator or not grids.is_special(list(islice(numbered_rows(start, separator), 50))):
         return None
-    return grids.grid_sheet(label, list(numbered_rows(text, separator)), score)
+    return grids.grid_sheet(label, list(numbered_rows(text, separator)), options, score)
 
 
 def unread(format: str) -> InputError:
@@ -59,13 +63,17 @@ def unread(format: str) -> InputError:
 
 
 def binary_sheet(
-    label: str, suffix: str, content: bytes, encoding: str | None, score: HeaderScore
+    label: str, suffix: str, content: bytes, options: ReadOptions, score: HeaderScore
 ) -> Sheet | None:
-    """The items of an archive or an XML document, or None for any other file."""
+    """The items of an archive, a PDF or an XML document, or None for any other file."""
+    if content.lstrip().startswith(b"%PDF-"):
+        from ishspark.formats.exams.printed import read_printed
+
+        return read_printed(label, content, options)
     if is_zip(content):
-        return _archive_sheet(label, Archive(content), score)
+        return _archive_sheet(label, Archive(content), options, score)
     if content.startswith(b"\x1f\x8b") and (suffix in (".mbz", ".tgz") or ".tar." in label):
-        return _archive_sheet(label, Tar(content), score)
+        return _archive_sheet(label, Tar(content), options, score)
     if content.startswith(COMPOUND_FILE) and suffix == ".doc":
         raise unread("Word 97-2003")
     start = content[:200].replace(b"\0", b"")
@@ -74,11 +82,13 @@ def binary_sheet(
 
         if re.search(rb"<problem[\s>]", start):
             raise unread("edX (OLX)")
-        return read_document(label, content, encoding)
+        return read_document(label, content, options.encoding)
     return None
 
 
-def _archive_sheet(label: str, archive: Archive | Tar, score: HeaderScore) -> Sheet | None:
+def _archive_sheet(
+    label: str, archive: Archive | Tar, options: ReadOptions, score: HeaderScore
+) -> Sheet | None:
     if "mimetype" in archive and archive.read("mimetype").endswith(b"opendocument.text"):
         raise unread("OpenDocument text")
     if isinstance(archive, Archive) and is_workbook(archive):
@@ -93,12 +103,17 @@ def _archive_sheet(label: str, archive: Archive | Tar, score: HeaderScore) -> Sh
         raise unread("edX (OLX)")
     files = Files(archive.names, archive.read)
     if any(name.startswith("word/document") for name in archive.names):
-        return read_word(label, files, score)
+        return read_word(label, files, options, score)
     return read_package(label, files)
 
 
 def text_sheet(
-    label: str, suffix: str, text: str, score: HeaderScore, tree: Callable[..., Sheet]
+    label: str,
+    suffix: str,
+    text: str,
+    options: ReadOptions,
+    score: HeaderScore,
+    tree: Callable[..., Sheet],
 ) -> Sheet | None:
     """The items of a text, or None if it may be a table or JSON."""
     start = text[:_LOOKED_AT].replace("\r\n", "\n").replace("\r", "\n")
@@ -106,7 +121,7 @@ def text_sheet(
         return read_json(label, text[script.end() :].rstrip().rstrip("';"), tree)
     if JSON_START.match(start) and suffix not in YAML:
         return None
-    if sheet := _upload(label, text, start, score):
+    if sheet := _upload(label, text, start, options, score):
         return sheet
     if suffix in _TABLES:
         return None
@@ -135,7 +150,7 @@ def text_sheet(
         return None
     from ishspark.formats.exams.texts import read_typed
 
-    sheet = read_typed(label, suffix, text)
+    sheet = read_typed(label, suffix, text, options)
     if not sheet and suffix == ".md" and (tables := _markdown_tables(text, score)).strip():
         return read_delimited(label, tables, score)
     if not sheet and fit < 1 and is_prose and text.strip():

@@ -1,5 +1,6 @@
 """Item banks, from every format that we read."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -28,17 +29,13 @@ from ishspark.formats.shapes.roles import NO_KEYS, Roles, is_data
 from ishspark.formats.shapes.rows import Shape
 from ishspark.formats.shapes.stacks import with_options_gathered
 from ishspark.formats.sheets import HEADER_WITHIN, Row, Sheet
-from ishspark.formats.source import Loaded, ReadOptions, Source
+from ishspark.formats.source import DoubtfulReading, Loaded, ReadLine, ReadOptions, Source
 from ishspark.formats.tables import TABLE_SUFFIXES, Finish, Found, TableReader
 from ishspark.storage.filesystem import File
 
 _REPEATED_ID = (
     "id {id} is also that of {_file}, row {_row}; "
     "give each item its own, or number all by row with --column id=none"
-)
-_FROM_ONE = (
-    "no key is 0 or the last option's number, so keys may count from 0; they were counted from 1. "
-    "Say which with --keys positions or --keys zero-based"
 )
 _KINDS: dict[str, dict[str, Any]] = {
     "stem": {"required": True},
@@ -114,6 +111,14 @@ class _ItemReader(TableReader):
         self.score = partial(_header_score, dict(options.columns))
         self._folders: dict[File, Files] = {}
         self._exports: set[str] = set()
+        self._reading: list[ReadLine] = []
+
+    def load(self, sheets: Sequence[Sheet]) -> list[Loaded]:
+        self._reading += [line for sheet in sheets for line in sheet.reading]
+        return super().load(sheets)
+
+    def source(self, found: Found, files: Sequence[File]) -> Source:
+        return replace(super().source(found, files), reading=self._reading)
 
     def select(self, files: list[File], others: list[File]) -> tuple[list[File], list[File]]:
         if all(file.name.lower() != "imsmanifest.xml" for file in files):
@@ -128,21 +133,21 @@ class _ItemReader(TableReader):
             from ishspark.formats.quizzes.packages import read_package
 
             return [read_package(label, self._folders[file])]
-        sheet = item_formats.binary_sheet(
-            label, file.suffix, content, self.options.encoding, self.score
-        )
+        sheet = item_formats.binary_sheet(label, file.suffix, content, self.options, self.score)
         return [sheet] if sheet else super().sheets(file, content, label)
 
     def text_sheet(self, file: File, text: str, label: str, exact: bool) -> Sheet:
         if text.startswith("```") and text.count("```") == 2 and text.rstrip().endswith("```"):
             text = text[text.find("\n") :].rstrip()[:-3]  # as copied from a chat
-        sheet = item_formats.text_sheet(label, file.suffix, text, self.score, self.tree_sheet)
+        sheet = item_formats.text_sheet(
+            label, file.suffix, text, self.options, self.score, self.tree_sheet
+        )
         return sheet or super().text_sheet(file, text, label, exact)
 
     def grid_sheet(self, label: str, rows: Iterator[Row]) -> Sheet:
         top = list(islice(rows, HEADER_WITHIN))
         if grids.is_special(top) and (
-            sheet := grids.grid_sheet(label, top := [*top, *rows], self.score)
+            sheet := grids.grid_sheet(label, top := [*top, *rows], self.options, self.score)
         ):
             return sheet
         return super().grid_sheet(label, chain(top, rows))
@@ -166,6 +171,8 @@ class _ItemReader(TableReader):
         return {name: places[name] for name in HEADERS if name in places}
 
     def review(self, found: Found) -> tuple[Found, list[Problem]]:
+        if any(line.doubt for line in self._reading):
+            raise DoubtfulReading(self._reading)
         if self._exports:
             held = [part.table["id"].to_pylist() for part in found if isinstance(part, Loaded)]
             uses = Counter(id for ids in held for id in ids)
@@ -200,12 +207,6 @@ class _ItemReader(TableReader):
             typed = unsettled(choices[index])
             if len(typed) and (style != "letters" or layout.headers_of("key") != ["key"]):
                 self.note(label, f"keys are {STYLES[style]}")
-            if (
-                style == "positions"
-                and not self.options.keys
-                and _may_count_from_zero(label, typed)
-            ):
-                self.warn(label, _FROM_ONE)
             if len(keyed[index]) and not len(choices[index]) and "options" not in layout.places:
                 self.note(label, 'has keys but no options; name them with --column options="A,B"')
             if dates := checks.stray_dates(tables[index]):
@@ -234,20 +235,18 @@ class _ItemReader(TableReader):
         if not undecided:
             return list(map(str, given))
         header = " + ".join(dict.fromkeys(h for each in layouts for h in each.headers_of("key")))
-        common, misfits = decide_style(pa.concat_tables(undecided), header)
+        numbered = all(map(_has_numbered_options, layouts))
+        common, misfits = decide_style(pa.concat_tables(undecided), header, numbered)
         return [
-            style or (decide_style(table, header)[0] if misfits and len(keyed) > 1 else common)
+            style
+            or (decide_style(table, header, numbered)[0] if misfits and len(keyed) > 1 else common)
             for table, style in zip(keyed, given, strict=True)
         ]
 
 
-def _may_count_from_zero(label: str, keyed: pa.Table) -> bool:
-    """Programs count either way, and only a key at one end tells which."""
-    lasts = pa.array(counts(keyed["options"])).cast(pa.string())
-    at_end = pc.any(pc.equal(pc.binary_join(keyed["key"], ""), lasts)).as_py()
-    return at_end is False and label.lower().endswith(
-        (".json", ".jsonl", ".parquet", *item_formats.YAML)
-    )
+def _has_numbered_options(layout: Layout) -> bool:
+    numbers = [re.findall(r"\d+", header)[:1] for header in layout.headers_of("options")]
+    return numbers[:2] == [["1"], ["2"]]
 
 
 def _label(loaded: Loaded) -> str:

@@ -35,10 +35,9 @@ _WORDS = re.compile(
     r"\b(?:opci[oó]n|op[cç][aã]o|alternativa|letra|respuesta|resposta|r[eé]ponse|antwort|opt)",
     re.IGNORECASE,
 )
-_OTHER_LETTERS = str.maketrans("أابجدهабвгд", "AABCDEABCDE")
+_OTHER_LETTERS = str.maketrans("أابجدهабвгдсС", "AABCDEABCDECC")
 _LABELLED = re.compile(r"\(?([A-Za-z])\s*[.):-]\s*(.+)", re.DOTALL)
 _LABEL_LIKE = re.compile(r"\w|[\d\W]+")
-_ZERO = r"(^|[^\d.])0(\.0+)?($|[^\d.])"
 _SHORT = {"t": "true", "f": "false", "y": "yes", "n": "no"}
 _CLEAR_LEAD = 3
 _DECIDING_ROWS = 5_000
@@ -152,33 +151,36 @@ def unsettled(keyed: pa.Table) -> pa.Table:
     return keyed.filter(pc.invert(pc.starts_with(pc.binary_join(keyed["key"], ""), SETTLED)))
 
 
-def decide_style(keyed: pa.Table, header: str) -> tuple[str, int]:
+def decide_style(keyed: pa.Table, header: str, numbered: bool) -> tuple[str, int]:
     """The style that fits most keys, and how many it does not fit, in rows with keys and options.
 
-    It is an error if another style fits about as well and gives other answers.
+    It is an error if another style fits about as well and gives other answers. So it is for keys 1
+    to 3 over four options, unless the options' own columns are `numbered` from 1.
     """
     keyed = unsettled(keyed)
     if not len(keyed):
         return "letters", 0
-    has_zero = pc.any(pc.match_substring_regex(pc.list_flatten(keyed["key"]), _ZERO)).as_py()
     spread = range(0, len(keyed), len(keyed) // _DECIDING_ROWS + 1)
     rows = keyed.take(pa.array(spread, pa.int64())).to_pydict()
     readings = {}
     for style in STYLES:
-        # People count from 1 unless a key is 0, but a program's "index" may do either.
-        if style != "zero-based" or has_zero or re.search("index|idx", header, re.IGNORECASE):
-            readings[style] = list(map(read_key, rows["key"], rows["options"], repeat(style)))
+        readings[style] = list(map(read_key, rows["key"], rows["options"], repeat(style)))
         # `key` is our own name for letters, so what we wrote is never ambiguous.
         if header == "key" and all(readings["letters"]):
             return "letters", 0
     best = min(readings, key=lambda style: readings[style].count(None))
+    if best == "positions" and numbered and not re.search("index|idx", header, re.IGNORECASE):
+        del readings["zero-based"]
+    rivals = [best]
     for rival, theirs in readings.items():
         pairs = list(zip(readings[best], theirs, strict=True))
         only_best = sum(1 for a, b in pairs if a and not b)
         only_rival = sum(1 for a, b in pairs if b and not a)
         if only_best <= _CLEAR_LEAD * only_rival and any(a and b and a != b for a, b in pairs):
-            raise InputError(
-                f'keys under "{header}" could be {STYLES[best]} or {STYLES[rival]}, with different '
-                f"answers; say which with --keys {best} or --keys {rival}"
-            )
+            rivals.append(rival)
+    if rivals[1:]:
+        raise InputError(
+            f'keys under "{header}" could be {" or ".join(map(STYLES.__getitem__, rivals))}, with '
+            f"different answers; say which with --keys {' or --keys '.join(rivals)}"
+        )
     return best, readings[best].count(None)

@@ -5,6 +5,7 @@ words keep the order in which they were drawn unless the page is plainly set in 
 """
 
 import hashlib
+import io
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ SCAN_CHARACTERS = 200
 SCAN_SHARE = 0.3
 PICTURE_POINTS = 100, 20
 """The least width and height of a picture that could hold a question."""
+ICON_POINTS = 16
 COLUMN_LINES = 5
 COLUMN_WIDTH = 9
 """In heights of a line. Labels and the cells of a table are narrower."""
@@ -49,11 +51,20 @@ class Line(NamedTuple):
     """In the order of drawing."""
 
 
+class Figure(NamedTuple):
+    """A picture on a page, with its right edge and the height of its middle."""
+
+    content: bytes
+    right: float
+    middle: float
+
+
 class Page(NamedTuple):
     lines: list[Line]
     """In reading order. A scan has none."""
     recognised: str = ""
     """What OCR read, in a scan or in the page's pictures."""
+    figures: Sequence[Figure] = ()
 
     @property
     def text(self) -> str:
@@ -66,8 +77,8 @@ class Pdf(NamedTuple):
     """A page's number, or None for the whole file, and why it was not read in full."""
 
 
-def read_pdf(content: bytes, language: str, pictures: bool = False) -> Pdf:
-    """OCR reads scanned pages, and if asked the `pictures` on other pages."""
+def read_pdf(content: bytes, language: str, pictures: bool = False, figures: bool = False) -> Pdf:
+    """OCR reads scanned pages, and if asked the `pictures` on others. `figures` keeps those."""
     try:
         book = pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError as error:
@@ -79,7 +90,7 @@ def read_pdf(content: bytes, language: str, pictures: bool = False) -> Pdf:
     if b"%%EOF" not in content.rstrip(b"\0 \r\n")[-1024:]:
         found.unread.append((None, "is a truncated PDF; only what is left of it was read"))
     for number in range(len(book)):
-        lines, recognised, cause = [], [], "is a scan that"
+        lines, recognised, kept, cause = [], [], [], "is a scan that"
         try:
             page = book[number]
             lines = _lines(in_reading_order(list(_runs(page.get_textpage()))))
@@ -89,12 +100,14 @@ def read_pdf(content: bytes, language: str, pictures: bool = False) -> Pdf:
                 cause = "has a picture that"
                 for picture in _pictures(page, lines, seen):
                     recognised.append(ocr.embedded_picture(picture, language))
+            elif figures:
+                kept = list(_figures(page))
             page.close()
         except InputError as error:
             found.unread.append((number + 1, f"{cause} {error}"))
         except pypdfium2.PdfiumError:
             found.unread.append((number + 1, "has a damaged page"))
-        found.pages.append(Page(lines, "\n\n".join(recognised)))
+        found.pages.append(Page(lines, "\n\n".join(recognised), kept))
     book.close()
     return found
 
@@ -207,6 +220,15 @@ def _is_scan(page: Any, text: str) -> bool:
     boxes = [each.get_bounds() for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE]
     area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(area >= SCAN_SHARE * page.get_width() * page.get_height())
+
+
+def _figures(page: Any) -> Iterator[Figure]:
+    """Not icons, and not the page's background."""
+    for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        left, bottom, right, top = picture.get_bounds()
+        if min(right - left, top - bottom) > ICON_POINTS and top - bottom < 0.9 * page.get_height():
+            picture.extract(content := io.BytesIO())
+            yield Figure(content.getvalue(), right, (top + bottom) / 2)
 
 
 def _pictures(page: Any, runs: Sequence[Line], seen: set[bytes]) -> Iterator[Any]:

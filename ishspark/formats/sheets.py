@@ -12,6 +12,7 @@ import pyarrow as pa
 from ishspark.errors import InputError, Problem
 from ishspark.formats.cells import Values
 from ishspark.formats.columns import fold
+from ishspark.formats.source import ReadLine
 
 MAX_COLUMNS = 2_000
 HEADER_WITHIN = 50
@@ -39,6 +40,8 @@ class Sheet:
     """A workbook's own name for the sheet."""
     positions: list[int] = field(default_factory=list)
     """For each column that comes from a grid, its place there from 0."""
+    reading: Sequence[ReadLine] = ()
+    """Every line, if it is a typed exam."""
 
     @classmethod
     def from_arrow(cls, label: str, table: pa.Table, first_row: int = 1) -> "Sheet":

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -24,6 +25,12 @@ class ReadOptions:
     """How items' keys are written, one of `keys.STYLES`. None decides for each file."""
     encoding: str | None = None
     """The encoding of text files. None detects it."""
+    accept_reading: bool = False
+    """Whether a typed exam is taken as it was read, though some lines are in doubt."""
+    roles: str | None = None
+    """A corrected copy of the table `reading`, with a role for each line of a typed exam."""
+    language: str = "en"
+    """For OCR."""
     _applied: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def mark_applied(self, name: str) -> None:
@@ -37,6 +44,37 @@ class ReadOptions:
                 f"--column {', '.join(unused)} fits no input: "
                 "check our name before the = and the file's header after it"
             )
+
+
+class ReadLine(NamedTuple):
+    """A line of a typed exam, and what was made of it."""
+
+    file: str
+    row: int
+    page: int | None
+    item_row: int | None
+    """The row that is in the id of its item, if it belongs to one."""
+    role: str
+    doubt: str | None
+    text: str
+
+
+class DoubtfulReading(InputError):
+    """Typed exams whose reading cannot be trusted as it stands."""
+
+    def __init__(self, lines: Sequence[ReadLine]) -> None:
+        problems = [
+            Problem(x.file + f", page {x.page}" * bool(x.page), x.row, x.doubt)
+            for x in lines
+            if x.doubt
+        ]
+        super().__init__(
+            f"{InputError.from_problems(problems)}\n"
+            "`ishspark items` shows how each line was read, in its report and in reading.csv. "
+            "Correct the roles in a copy of that file and give it with --roles, "
+            "or take the reading as it is with --accept-reading"
+        )
+        self.lines = lines
 
 
 @dataclass(frozen=True)
@@ -68,6 +106,8 @@ class Source:
     """Lines for the user: how columns and keys were understood, and files passed over."""
     warnings: Sequence[str] = ()
     """What may have been misread, for the top of the summary."""
+    reading: Sequence[ReadLine] = ()
+    """Every line of the typed exams among the files."""
 
     @classmethod
     def of(cls, table: pa.Table) -> "Source":

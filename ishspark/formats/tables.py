@@ -30,7 +30,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", *JSON_LINES, *PARQUET, *WORKBOOKS)
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _FOREIGN = (b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8", b"{\\rtf")
-_ANY_CONTENT = (".txt", ".xml", ".zip", ".md", ".markdown", ".docx", ".yaml", ".yml")
+_ANY_CONTENT = (".txt", ".xml", ".zip", ".md", ".markdown", ".docx", ".pdf", ".yaml", ".yml")
 _GROWTH = dict.fromkeys((".csv", ".tsv", *JSON_LINES), 1) | dict.fromkeys(PARQUET, 4)
 """The formats that can be read in pieces, with the memory that a byte of each takes."""
 
@@ -129,7 +129,7 @@ class TableReader:
         """A last look at all files together, with the problems that only it can see."""
         return found, []
 
-    def source(self, found: Sequence[Loaded | _Piece], files: Sequence[File]) -> Source:
+    def source(self, found: Found, files: Sequence[File]) -> Source:
         schema = common_schema(
             [part.table.schema if isinstance(part, Loaded) else part.schema for part in found]
         )

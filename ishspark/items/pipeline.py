@@ -9,11 +9,16 @@ import pyarrow as pa
 from ishspark.errors import InputError
 from ishspark.formats.exports import EXPORT_FORMATS, check_export, export_items
 from ishspark.formats.item_rules import counts
+from ishspark.formats.source import DoubtfulReading, ReadLine
 from ishspark.items.equal_options import equal_options
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.storage import saved_tables
 
+_READING = pa.schema(
+    (name, pa.int64() if name in ("row", "page", "item_row") else pa.string())
+    for name in ReadLine._fields
+)
 _KINDS = {
     "with_options": "with options",
     "with_key": "with a key",
@@ -24,7 +29,16 @@ _KINDS = {
 
 def run(job: Job, bank: Sequence[str], format: str | None) -> None:
     check_format(job, format)
-    source = job.reader.open_items(bank)
+    try:
+        source = job.reader.open_items(bank)
+    except DoubtfulReading as doubtful:
+        if job.no_text or job.out is None:
+            raise
+        _write_reading(job, doubtful.lines)
+        job.result.refusal = str(doubtful)
+        return
+    if job.reader.reading and not job.no_text:
+        _write_reading(job, job.reader.reading)
     count = job.write_table("items", source)
     job.count(items=count)
     job.say(f"Items: {count:,}, from {len(source.files):,} file(s)")
@@ -34,6 +48,10 @@ def run(job: Job, bank: Sequence[str], format: str | None) -> None:
         job.say("Of these: " + ", ".join(f"{kinds[k]:,} {words}" for k, words in _KINDS.items()))
     _flag_equal_options(job, source)
     export(job, format)
+
+
+def _write_reading(job: Job, lines: Sequence[ReadLine]) -> None:
+    job.write_table("reading", pa.table(list(zip(*lines, strict=True)), schema=_READING))
 
 
 def _flag_equal_options(job: Job, items: Input) -> None:

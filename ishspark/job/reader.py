@@ -17,7 +17,7 @@ from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
 from ishspark.formats.glossaries import read_glossary
 from ishspark.formats.items import check_unique_ids, open_items
-from ishspark.formats.source import Loaded, ReadOptions, Source
+from ishspark.formats.source import Loaded, ReadLine, ReadOptions, Source
 from ishspark.job.result import Result
 from ishspark.storage import filesystem, workspaces
 from ishspark.storage.output import OutputFolder
@@ -78,6 +78,8 @@ class Reader:
         self.options = options
         self._result, self._out, self._unchecked_engine = result, out, engine
         self._default_language = default_language
+        self.reading: list[ReadLine] = []
+        """Every line of the typed exams that were read."""
         self._large: list[Input] = []
         self._texts_seen: list[str] = []
 
@@ -130,6 +132,9 @@ class Reader:
     def accept(self, source: Source, role: str = "input", unique_ids: bool = False) -> Input:
         """Take what a format's reader gave: pass on its notes, and account for rejected rows."""
         self.depend_on(source.files, role)
+        self.reading += source.reading
+        if source.reading and self.options.roles:
+            self.depend_on(filesystem.list_files(self.options.roles), "roles")
         for note in source.notes:
             self._result.note(note)
         for warning in source.warnings:

@@ -32,6 +32,8 @@ class Result:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failed_gates: list[str] = field(default_factory=list)
+    refusal: str | None = None
+    """Why the input was not taken, where the job still writes what shows that."""
     rejected: list[Problem] = field(default_factory=list)
     resumed: bool = False
     timings: dict[str, float] = field(default_factory=dict)

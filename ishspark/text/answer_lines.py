@@ -17,12 +17,13 @@ ANSWER_WORDS = (
     r"respostas?(?: corretas?| certa)?|gabarito|(?:juiste )?antwoord|"
     r"đáp án(?: đúng)?|(?:(?:правильный|верный) )?ответы?|(?:kunci )?jawaban|"
     r"risposta(?: corretta| esatta)?|(?:poprawna |prawidłowa )?odpowiedź|(?:doğru )?cevap|"
-    r"正解|정답|(?:正确|正確|参考|參考|标准)?答案|(?:الإجابة|الاجابة|الجواب)(?: الصحيحة?)?"
+    r"正解|정답|(?:正确|正確|参考|參考|标准)?答案[是为]?|"
+    r"(?:الإجابة|الاجابة|الجواب)(?: الصحيحة?)?"
 )
 _LINE = re.compile(
     rf"[\W_]{{0,6}}?(?:(?:show|view|reveal|click for) +)?(?:{ANSWER_WORDS})"
     r"(?:\s*(?:is\b *:?|[:：=】\]]|[-–—.](?![a-z]{2}))(?:[:：>]|- )?\s*(.*)|"
-    r" +(\(?[A-H]\)?)\.?|\s*)",
+    r" +(\(?[A-H]\).+|\(?[A-H]\)?)\.?|\s*)",
     re.I,
 )
 _JOINT = (

@@ -13,12 +13,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 ALPHABETS = (ascii_lowercase, "ابجده", "абвгде", "αβγδε")
-LETTER = "[A-Za-zＡ-Ｚａ-ｚأابجدهА-Еа-еΑ-Εα-ε]"
+LETTER = "[A-Za-zＡ-Ｚａ-ｚأابجدهА-Еа-еСсΑ-Εα-ε]"
 LABEL = rf"(?:[(（\[]({LETTER})[)）\]][.:、]?|({LETTER}) ?[.)．、:：）])"
 """A letter with its punctuation. One of the two groups holds the letter."""
 RIGHT_WORDS = "(?:correct|right|correcta|correta|richtig|正确)(?: answer)?"
 TICK = rf"(?:[✓✔✅☑☒√]\ufe0f?|[(\[](?:{RIGHT_WORDS}|answer|ans|key)[)\]])"
 """Stands beside a right option. So may a star, which has other uses too."""
+
+LEADING_LETTERS = re.compile(
+    r"(?i:option |choice |letra |alternativa )?[(\[]?([A-ZА-Е](?:(?:,? and |, ?| ?& ?)[A-Z])*\b|"
+    r"[a-zа-е](?=[.)])|[A-H]+(?=[^\x00-\x7f]))"
+    r"(?:\s*[-–—.):：,，。、(（\]【|✓✔✅]|\s+(?:is|because|Explanation)\b|\s*解析|\t|\s+[A-Z]{3}:|$)"
+)
+"""The letters that an answer starts with, as in `B) Rome` or `A and C, because…`."""
+_LOOKS_LATIN = str.maketrans("АВСЕасеΑΒΕ", "ABCEaceABE")
 
 _NUMBER = r"\(?(\d\d?)[.)、](?!\d)"
 _LEADING = re.compile(rf"\s*(?:{LABEL}|({LETTER}) ?(?:[-–] |->)|{_NUMBER})\s*")
@@ -44,6 +52,13 @@ def place_of(name: str) -> int:
     if name.isdecimal() and len(name) < 4:
         return int(name) - 1
     return max(letters.find(name) for letters in ALPHABETS) if len(name) == 1 else -1
+
+
+@lru_cache(maxsize=1024)
+def places_of(letter: str) -> tuple[int, ...]:
+    """The third Cyrillic letter, for one, may also be typed for the Latin B that it looks like."""
+    places = place_of(letter), place_of(letter.translate(_LOOKS_LATIN))
+    return tuple(place for place in dict.fromkeys(places) if place >= 0)
 
 
 def _label(found: re.Match[str]) -> Label:

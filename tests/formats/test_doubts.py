@@ -145,8 +145,8 @@ def test_word_documents_as_teachers_lay_them_out(tmp_path, layout):
 
 def test_questions_beside_a_table_of_others_are_not_lost_in_silence(tmp_path):
     table = [["Question", *"ABCD", "Answer"], *([s, *o, k] for s, o, k in ITEMS)]
-    bank = read(tmp_path, "b.docx", word([*UNKEYED, table]))
-    assert "3 question(s) outside its table" in bank.warnings
+    with pytest.raises(InputError, match=r"3 question\(s\) outside its table"):
+        read(tmp_path, "b.docx", word([*UNKEYED, table]))
 
 
 TEXTS = {
@@ -258,15 +258,16 @@ def test_headings_between_items_and_many_lost_rows_are_warned_of(tmp_path):
 @pytest.mark.parametrize(
     ("odd", "warning"),
     [
-        ("Which is blue?\n(i) Sky\n(ii) Blood\nA\n", "hold another question"),
-        ("Which is blue?\nA. Sky\nB. Sea\n%C. Ink\nAnswer: A\n", "letter out of order"),
+        ("Which is blue?\n(i) Sky\n(ii) Blood\nA\n", "hold two questions"),
+        ("Which is blue?\nA. Sky\nB. Sea\n%C. Ink\nAnswer: A\n", "part of the option above"),
     ],
 )
-def test_a_typed_question_that_was_not_understood_is_warned_of(tmp_path, odd, warning):
+def test_a_typed_question_that_was_not_understood_stops_the_job(tmp_path, odd, warning):
     plain = "Which is {}?\nA. Sky\nB. Blood\nAnswer: B\nExplanation: So.\n\n".format
     last = plain("wet").partition("Expl")[0]
     text = plain("red") + plain("warm") + last + odd + plain("thick")
-    assert warning in read(tmp_path, "b.txt", text).warnings
+    with pytest.raises(InputError, match=warning):
+        read(tmp_path, "b.txt", text)
 
 
 @pytest.mark.parametrize(

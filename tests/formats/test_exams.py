@@ -1,10 +1,13 @@
 """Typed exams, in text, Markdown and Word."""
 
 import io
+from random import Random
 
 import docx as python_docx
 import pytest
 
+from ishspark.errors import InputError
+from tests.support.exams import WRITERS, random_exam
 from tests.support.formats import docx, read
 
 ITEMS = [("Which is red?", ["Sky", "Blood", "Grass"], "B"), ("Ice is", ["cold", "hot"], "A")]
@@ -50,6 +53,34 @@ def test_every_way_of_typing_gives_the_same_items(tmp_path, form):
         assert (bank["stem", "options", "key"], bank.rejected, bank.warnings) == (ITEMS, [], "")
 
 
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_a_random_exam_comes_back_or_the_job_stops(tmp_path, suffix):
+    stops = 0
+    for seed in range(40):
+        exam = random_exam(Random(f"{suffix} {seed}"))
+        try:
+            bank = read(tmp_path, f"b.{suffix}", WRITERS[suffix](exam.lines))
+        except InputError:
+            stops += 1
+            continue
+        found = [
+            (i["stem"].split(), i["options"], i["key"], i.get("answer_text")) for i in bank.items
+        ]
+        assert found == [(stem.split(), *rest) for stem, *rest in exam.items], seed
+    assert stops <= 8
+
+
+@pytest.mark.parametrize(("keys", "letters"), [("13", "AC"), ("02", "AC"), ("12", None)])
+def test_numbers_for_keys_count_from_0_or_1_only_where_they_show_which(tmp_path, keys, letters):
+    text = "".join(f"Which?\nA. x\nB. y\nC. z\nAnswer: {key}\n" for key in keys)
+    if letters:
+        assert read(tmp_path, "b.txt", text)["key"] == [*letters]
+    else:
+        with pytest.raises(InputError, match="from 0 or from 1"):
+            read(tmp_path, "b.txt", text, accept_reading=True)
+        assert read(tmp_path, "b.txt", text, keys="zero-based")["key"] == ["B", "C"]
+
+
 def test_lists_and_code_inside_a_stem_stay_there(tmp_path):
     stems = ["Consider:\n1. One\n2. Two\nWhich hold?", "What prints?\nif a:\n    b) x {}"]
     typed = [stems[0], "What prints?\n```py\nif a:\n    b) x {}\n```"]
@@ -84,12 +115,14 @@ def test_numbers_start_again_in_a_new_section(tmp_path):
     assert read(tmp_path, "b.txt", text)["stem"][2:] == ["Name one.", "Say why.", "Discuss."]
 
 
-def test_what_may_be_lost_is_said(tmp_path):
+def test_what_may_be_lost_stops_the_job_unless_it_is_accepted(tmp_path):
     text = BODY.format("Answer: E", "D. warm") + "4. Why?\nA. x\nB. y\n5. How?\nA. x\n**B. y**\n"
-    bank = read(tmp_path, "b.txt", text)
+    with pytest.raises(InputError, match=r"(?s)row 5: its key names none.*row 9: .* out of order"):
+        read(tmp_path, "b.txt", text)
+    bank = read(tmp_path, "b.txt", text, accept_reading=True)
     assert bank.rejected == [(1, "key names none of the 3 options")]
     assert bank["key"] == [None] * 3
-    assert all(part in bank.warnings for part in ("out of order", "skip", "no key"))
+    assert all(part in bank.warnings for part in ("skip", "no key"))
 
 
 def test_word_draws_the_numbers_and_a_highlight_is_the_key(tmp_path):

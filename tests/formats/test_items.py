@@ -43,9 +43,9 @@ def test_one_style_holds_for_the_whole_file(tmp_path):
 @pytest.mark.parametrize(
     ("key", "options", "header", "styles"),
     [
-        ("2", ["2", "3", "1"], "Answer", {"positions": "B", "text": "A"}),
+        ("2", ["2", "3", "1"], "Answer", {"positions": "B", "zero-based": "C", "text": "A"}),
         ("A", ["O", "B", "A"], "Answer", {"letters": "A", "text": "C"}),
-        ("1", CITIES, "answer_index", {"positions": "A", "zero-based": "B"}),
+        ("1", CITIES, "Answer", {"positions": "A", "zero-based": "B"}),
     ],
 )
 def test_ambiguous_keys_are_asked_about_by_name(tmp_path, key, options, header, styles):

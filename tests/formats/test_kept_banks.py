@@ -31,7 +31,9 @@ def test_each_sample_gives_its_expected_items(data, name):
     with open(data / "failing" / "EXPECTED.tsv") as file:
         rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         [row] = [row for row in rows if row["file"] == name]
-    bank = Bank(data / "failing" / name)
+    # Its keys are 1 to 3 over four options, which could count from 0.
+    keys = "positions" if name == "correct_answer_key_header.csv" else None
+    bank = Bank(data / "failing" / name, keys=keys)
     first = bank.items[0]
     options, expected = first["options"], row["options"].split("|") * bool(row["options"])
     if "order is free" in row["today"]:

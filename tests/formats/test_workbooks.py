@@ -103,9 +103,9 @@ def test_a_fraction_that_became_a_date_is_pointed_out(tmp_path):
 
 
 def test_sheets_may_differ_in_their_keys(tmp_path):
-    sheets = {"1": [HEADER, ["Who?", "x", "y", "B"]], "2": [HEADER, ["Why?", "x", "y", 1]]}
+    sheets = {"1": [HEADER, ["Who?", "x", "y", "B"]], "2": [HEADER, ["Why?", "x", "y", 2]]}
     bank = read(tmp_path, "b.xlsx", xlsx(sheets))
-    assert bank["id", "key"] == [("b.xlsx[1]:2", "B"), ("b.xlsx[2]:2", "A")]
+    assert bank["id", "key"] == [("b.xlsx[1]:2", "B"), ("b.xlsx[2]:2", "B")]
 
 
 def test_a_sheet_of_items_with_an_unknown_header_is_rejected_and_notes_are_not(tmp_path):
@@ -125,7 +125,7 @@ def test_a_sheet_of_items_with_an_unknown_header_is_rejected_and_notes_are_not(t
         (xlsx({"S": [HEADER]}, lambda _, s: s.write(1, 2_000, "x")), "2,001 columns"),
         (zipped({"xl/workbook.xml": b" " * 2**25}), "expands to 32 MB"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
-        (b"%PDF-1.7", "no format that we read"),
+        (b"\x89PNG", "no format that we read"),
     ],
     ids=["cells", "xlsb", "columns", "expansion", "password", "other"],
 )

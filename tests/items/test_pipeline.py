@@ -6,9 +6,10 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+from ishspark.errors import InputError
 from ishspark.formats import records, tables
 from ishspark.formats.exports import EXPORT_FORMATS
-from tests.support.formats import Bank, save
+from tests.support.formats import Bank, delimited, save
 
 UNTIDY = "Spring bank\n\nItem Text;choice_a;choice_b;Correct Answer\n=2+2?;-4;4;B\n;x;y;A\n"
 
@@ -81,3 +82,29 @@ def test_doubts_and_losses_reach_the_report_and_a_table(cli, tmp_path):
     assert "no header names its stem" in outcome.stderr
     assert "no header names its stem" in (tmp_path / "out" / "report.html").read_text()
     assert '"w.gift:1","lost the wildcards' in (tmp_path / "out" / "export_losses.csv").read_text()
+
+
+def test_a_doubtful_exam_stops_shows_its_lines_and_takes_corrected_roles(cli, tmp_path):
+    choice = "{}. Which is {}?\nA. Sky\nB. Ink\nAnswer: A\n\n".format
+    exam = save(tmp_path, "b.txt", choice(1, "high") + "Is <b>it</b> wet?\n\n" + choice(2, "wide"))
+    outcome = cli("items", exam, "--out", tmp_path / "first")
+    assert (outcome.status, "b.txt, row 6: " in outcome.stderr) == (2, True)
+    assert "wet" not in outcome.stderr
+    assert not (tmp_path / "first" / "items.parquet").exists()
+    assert "Is &lt;b&gt;it&lt;/b&gt; wet?" in (tmp_path / "first" / "report.html").read_text()
+    rows = pq.read_table(tmp_path / "first" / "reading.parquet").to_pylist()
+    assert [row["role"] for row in rows[:4]] == ["stem", "option", "option", "key"]
+
+    def corrected(role):
+        cells = [[role if row["row"] == 6 else row["role"], row["text"]] for row in rows]
+        return save(tmp_path, "roles.csv", delimited([["Role", "Text"], *cells], delimiter=";"))
+
+    assert len(Bank(exam, roles=corrected("Unused")).items) == 2
+    assert cli("items", exam, "--roles", corrected("stem"), "--out", tmp_path / "next").status == 0
+    assert Bank(tmp_path / "next")["id"] == ["b.txt:1", "b.txt:6", "b.txt:8"]
+    with pytest.raises(InputError, match="row 6: role is none of"):
+        Bank(exam, roles=corrected("question"))
+    # What is typed later is judged anew.
+    save(tmp_path, "b.txt", choice(1, "high") + "Is it dry?\n\n" + choice(2, "wide"))
+    with pytest.raises(InputError, match="row 6"):
+        Bank(exam, roles=corrected("unused"))

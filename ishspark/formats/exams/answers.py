@@ -1,113 +1,210 @@
-"""The keys of a typed exam: from an answer line, the stem's brackets, or marks on the options."""
+"""The keys of a typed exam: from an answer line, a list, the stem's brackets, or marked options."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from ishspark.formats.exams import signs
-from ishspark.formats.exams.key_lists import LEADING_LETTER, KeyList, take_listed
-from ishspark.formats.exams.lines import Line, text_of
+from ishspark.formats.exams import roles
+from ishspark.formats.exams.cues import TRUTHS
+from ishspark.formats.exams.key_lists import KeyList
+from ishspark.formats.exams.lines import text_of
 from ishspark.formats.exams.questions import Question
+from ishspark.formats.exams.reading import Doubt
+from ishspark.formats.item_limits import ANSWER_SEPARATOR
 from ishspark.formats.keys import positions_of, read_key
+from ishspark.formats.sheets import tidy
+from ishspark.text.labels import LEADING_LETTERS, find_labels, places_of
 
 _KEY_IN_STEM = re.compile(r"[(（]\s*([A-H]{1,8})\s*[)）]")
-_KEY_ABOVE = re.compile(r"\(([A-H])\)( \[.*\])?")
-"""After the question's code, as in `T1A01 (C) [97.1]`."""
-_SHORT_ANSWER = re.compile(r"[AR] ?[:：]|= +|\* {2,}")
-_TRUTHS = (
-    r"true|t|yes|[✓✔✅√]\W?|对|正确|vrai|verdadero",
-    r"false|f|no|[✗✘❌×]\W?|错误?|faux|falso",
-)
+_BLANK_NAME = re.compile(r"(?im)^(?:第.{1,2}空|(?:blank|gap) ?\d+) ?[:：]\s*")
+_SHORTEST_SECTION = 3
 
 
-def take_answers(questions: Sequence[Question], lists: Sequence[KeyList]) -> list[str]:
-    """Give each question the answer that is written for it. Returns warnings."""
+def take_answers(
+    questions: Sequence[Question], lists: Sequence[KeyList], style: str | None
+) -> list[Doubt]:
+    """Give each question its written answer, and the options that it names."""
     for question in questions:
-        _move_out_of_stem(question)
         question.answer = _written(question)
-    warnings = take_listed(questions, lists)
-    unkeyed = [question for question in questions if question.run and not question.answer]
-    # These count only as the exam's habit.
-    below = [q for q in unkeyed if q.after and re.fullmatch(r"[A-Ha-h]", q.after[0].text)]
-    inside = [q for q in unkeyed if len(_KEY_IN_STEM.findall(text_of(q.stem))) == 1]
-    above = [q for q in unkeyed if q.stem[1:] and re.fullmatch(r"[A-Ha-h]", q.stem[0].text)]
-    if len(above) == len(questions) > 1:
-        for question in above:
-            question.answer, question.stem[0].text = question.stem[0].text, ""
-    elif 4 * len(below) > 3 * len(unkeyed):
-        for question in below:
-            question.answer = question.after[0].text
-    elif 4 * len(inside) > 3 * len(unkeyed):
-        for question in inside:
-            [question.answer] = _KEY_IN_STEM.findall(text_of(question.stem))
-            for line in question.stem:
-                line.text = _KEY_IN_STEM.sub(lambda key: f"{key[0][0]} {key[0][-1]}", line.text)
-    return warnings
-
-
-def _move_out_of_stem(question: Question) -> None:
-    stem = question.stem
-    while question.run and stem[1:] and (signs.leads_in(stem[-1]) or signs.is_rule(stem[-1])):
-        stem.pop()
-    if not question.run and stem[1:] and signs.starts_section(stem[-1]):
-        stem.pop()
-    if stem[1:] and (key := _KEY_ABOVE.fullmatch(stem[0].text)):
-        question.after.insert(0, Line(stem[0].row, f"Answer: {key[1]}"))
-        stem[0].text = ""
-    for index, line in enumerate(stem[1:], 1):
-        if not question.run and not line.is_code and (short := _SHORT_ANSWER.match(line.text)):
-            stem[index] = line = Line(line.row, f"Answer: {line.text[short.end() :]}")
-        ends = signs.answer_in(line) or (not question.run and (signs.ends(line) or line.heading))
-        if ends:
-            question.stem, question.after = stem[:index], stem[index:] + question.after
-            break
-    question.stem = question.stem[:1] + [x for x in question.stem[1:] if not signs.describes(x)]
+    doubts = list(_take_listed(questions, lists))
+    _take_from_stems([q for q in questions if q.options and not q.answer])
+    keyed = [question for question in questions if question.options and question.answer]
+    counted = [q for q in keyed if q.form != "number" and q.answer.rstrip(".").isdecimal()]
+    for question in keyed:
+        question.keys = named_options(question.answer, question)
+    if counted and (style or not all(question.keys for question in counted)):
+        doubts += _count_off(counted, style)
+    return doubts
 
 
 def _written(question: Question) -> str:
-    after = question.after
-    found = [(index, signs.answer_in(line)) for index, line in enumerate(after)]
-    beside = [answer for _, answer in found if answer]
-    below = [line.text for i, answer in found if answer == "" for line in after[i + 1 : i + 2]]
-    if not question.run:
-        return next(iter(beside + below), "")
-    again = [o for line in after if (o := signs.option_in(line)) and "ticked" in o.marks]
-    ticked = ",".join(chr(ord("A") + o.place) if o.form == "upper" else o.body.text for o in again)
+    lines = question.lines(roles.KEY, roles.MORE_KEY)
+    if question.start.number and question.start.number.key:
+        return question.start.number.key
+    beside = [tidy(x.answer) for x in lines if x.role == roles.KEY and x.answer]
+    below = [x.line for x in lines if x.role == roles.MORE_KEY]
+    if not question.options:
+        if question.form == "answer":
+            return text_of(x.line for x in question.lines(roles.KEY, roles.EXPLANATION))
+        blanks = _BLANK_NAME.split("\n".join(beside[:1]) or text_of(below))
+        return ANSWER_SEPARATOR.join(filter(None, map(str.strip, blanks)))
+    repeated = [x.option for x in question.own if x.option and x.role not in roles.ITEM_TEXT]
+    ticked = " ".join(o.body.text for o in repeated if "ticked" in o.marks)
     # `Solution:` may head the working, above or below the line that gives the key.
-    fitting = (answer for answer in [*beside, *below, ticked] if named_options(answer, question))
-    return next(fitting, next(iter(beside), ""))
+    answers = [*beside, *(tidy(line.text) for line in below[:1]), ticked]
+    answer = next((a for a in answers if named_options(a, question)), next(iter(beside), ""))
+    others = [x.line.text for x in lines if x.role == roles.MORE_KEY and x.cue.key == "repeat"]
+    if answer and len({answer, *others}) < len(question.options):
+        return "\n".join(dict.fromkeys([answer, *others]))
+    return answer
 
 
 def named_options(answer: str, question: Question) -> list[int]:
     """The options that an answer names: by label, by text, or by a label and more words."""
-    options, answer = question.options, answer.strip("*_ ")
-    is_numbered = question.form == "number"
-    styles = ["positions"] * is_numbered + ["letters", "text"]
-    if len(answer) > 1 and not is_numbered and answer in options:
+    if "\n" in answer:
+        return sorted({n for line in answer.split("\n") for n in named_options(line, question)})
+    options, answer = question.texts, answer.strip("*_ ")
+    styles = ["positions"] * (question.form == "number") + ["letters", "text"]
+    if len(answer) > 1 and question.form != "number" and answer in options:
         styles.reverse()
+    if len(answer) == 1 and question.form != "number" and (own := _labelled(answer, question)):
+        return own
     for style in styles if answer else ():
         if key := read_key([answer], options, style):
             return positions_of(key)
-    if is_numbered and (leading := re.match(r"\(?(\d)[.)] ", answer)):
-        return positions_of(read_key([leading[1]], options, "positions"))
-    if leading := LEADING_LETTER.match(answer):
-        return positions_of(read_key([leading[1]], options, "letters"))
-    for words in _TRUTHS:
-        if re.fullmatch(words, answer.rstrip("."), re.I):
-            return [n for n, option in enumerate(options) if re.fullmatch(words, option, re.I)]
-    letter, _, rest = answer.partition(" ")
-    by_letter = read_key([letter], options, "letters")
-    return positions_of(by_letter) if by_letter == read_key([rest], options, "text") else []
+    if leading := LEADING_LETTERS.match(answer):
+        return _led(answer, leading[1], question)
+    if truth := [words for words in TRUTHS if answer.rstrip(".\ufe0f").lower() in words]:
+        return [n for n, option in enumerate(options) if option.lower() in truth[0]]
+    first, _, rest = answer.partition(" ")
+    if question.form == "number" and first.strip("().").isdecimal():
+        return positions_of(read_key([first], options, "positions"))
+    by_text = positions_of(read_key([rest], options, "text"))
+    is_label = len(first) == 1 and by_text == _labelled(first, question)
+    return by_text if is_label or first in ("-", "*") else []
 
 
-def marking_of(questions: Sequence[Question]) -> str | None:
-    """The mark that sets some options apart in most questions. A stray bold word is no key."""
-    unkeyed = [q.run.options for q in questions if q.run and not q.answer]
-    counts = Counter(
-        mark
-        for options in unkeyed
-        for mark in sorted(frozenset().union(*(option.marks for option in options)))
-        if mark == "ticked" or not all(mark in option.marks for option in options)
+def _labelled(letter: str, question: Question) -> list[int]:
+    """The option with this letter. A Cyrillic one may stand for its Latin lookalike."""
+    texts = [x.line.text.lstrip("-*+•([ ")[:1].lower() for x in question.lines(roles.OPTION)]
+    if question.options[0].places and texts.count(letter.lower()) == 1:
+        return [texts.index(letter.lower())]
+    places = places_of(letter) if letter.isalpha() else ()
+    is_latin = all(map(str.isascii, texts))
+    return [place for place in (places[-1:] if is_latin else places[:1]) if place < len(texts)]
+
+
+def _led(answer: str, letters: str, question: Question) -> list[int]:
+    """As in `B) Rome and D) Lima`. A letter beside another option's text names nothing."""
+    options = [" ".join(text.casefold().split()).rstrip(".") for text in question.texts]
+    named = (
+        _labelled(letters, question)
+        if len(letters) == 1
+        else positions_of(read_key([letters], options, "letters"))
     )
-    best = max(counts, key=lambda mark: (counts[mark], mark == "ticked"), default=None)
-    return best if best and (best == "ticked" or 2 * counts[best] >= len(unkeyed)) else None
+    for label in find_labels(answer):
+        rest = " ".join(answer[label.end :].casefold().split()).rstrip(".")
+        if not label.start and rest in options and options[label.place : label.place + 1] != [rest]:
+            return []
+        is_joined = answer[: label.start].rstrip().endswith((",", ";", "&", " and", " et", " y"))
+        if is_joined and 0 <= label.place < len(options) and rest.startswith(options[label.place]):
+            named.append(label.place)
+    return named
+
+
+def _count_off(questions: Sequence[Question], style: str | None) -> list[Doubt]:
+    """Numbers for keys, where options have none. Only a key at one end tells where they start."""
+    numbers = [(int(q.answer.rstrip(".")), len(q.options)) for q in questions]
+    fits = {
+        "positions": all(0 < number <= count for number, count in numbers),
+        "zero-based": all(number < count for number, count in numbers),
+    }
+    styles = [style] if style else [name for name, does in fits.items() if does]
+    for question in questions if styles else ():
+        question.keys = positions_of(
+            read_key([question.answer.rstrip(".")], question.texts, styles[0])
+        )
+    cause = "keys may count from 0 or from 1; say which with --keys zero-based or --keys positions"
+    return [Doubt(questions[0].start, cause, can_accept=False)] * (len(styles) > 1)
+
+
+def _take_listed(questions: Sequence[Question], lists: Sequence[KeyList]) -> Iterator[Doubt]:
+    """A list answers the questions between it and the list before."""
+    above = 0
+    for listed in lists:
+        first, given = listed.lines[0], dict(listed.answers)
+        own = [q for q in questions if above <= q.start.line.row <= first.line.row]
+        above = first.line.row
+        for some in (own, [question for question in own if question.options]):
+            numbers = [question.number or place for place, question in enumerate(some, 1)]
+            if numbers == [number for number, _ in listed.answers]:
+                found = [answer for _, answer in listed.answers]
+                break
+            if len(set(numbers)) == len(numbers) and len(given) == len(listed.answers):
+                found = [given.pop(number, "") for number in numbers]
+                if given:
+                    yield Doubt(
+                        first,
+                        f"the list has an answer for {min(given)}, but no such question was read",
+                    )
+                break
+        else:
+            yield Doubt(first, "numbers repeat, so the listed answers were not used")
+            continue
+        for question, answer in zip(some, found, strict=True):
+            question.answer = question.answer or tidy(answer)
+
+
+def _take_from_stems(unkeyed: Sequence[Question]) -> None:
+    """A letter in brackets is the key where most stems have one."""
+    inside = [q for q in unkeyed if len(_KEY_IN_STEM.findall(text_of(q.stem))) == 1]
+    for question in inside if 4 * len(inside) > 3 * len(unkeyed) else ():
+        [question.answer] = _KEY_IN_STEM.findall(text_of(question.stem))
+        for line in question.stem:
+            line.text = _KEY_IN_STEM.sub(lambda key: f"{key[0][0]} {key[0][-1]}", line.text)
+
+
+def take_marked(questions: Sequence[Question]) -> list[str]:
+    """Keys from marks that set some options apart. Returns the marks that counted.
+
+    A stray bold word is no key, so a mark other than a tick must do so in half of the questions
+    without a key, or in several in a row.
+    """
+    used: list[str] = []
+    unkeyed = [question for question in questions if question.options and not question.answer]
+    while unkeyed:
+        apart = [_setting_apart(question) - set(used) for question in unkeyed]
+        counts = Counter(mark for marks in apart for mark in sorted(marks))
+        ranked = sorted(counts, key=lambda mark: (mark != "ticked", -counts[mark]))
+        usual = (
+            m
+            for m in ranked
+            if m == "ticked" or 2 * counts[m] >= len(unkeyed) or _in_a_row(m, apart)
+        )
+        if (mark := next(usual, None)) is None:
+            break
+        for question, marks in zip(unkeyed, apart, strict=True):
+            if mark in marks:
+                question.keys = [
+                    n for n, option in enumerate(question.options) if mark in option.marks
+                ]
+                _drop_sign(question, mark.partition("beside the sign ")[2])
+        used.append(mark)
+        unkeyed = [question for question in unkeyed if not question.keys]
+    return used
+
+
+def _setting_apart(question: Question) -> set[str]:
+    marks = [option.marks for option in question.options]
+    return set().union(*marks) - (set(marks[0]).intersection(*marks) - {"ticked"})
+
+
+def _in_a_row(mark: str, apart: Sequence[set[str]]) -> bool:
+    runs = groupby(mark in marks for marks in apart)
+    return any(has and len(list(run)) >= _SHORTEST_SECTION for has, run in runs)
+
+
+def _drop_sign(question: Question, sign: str) -> None:
+    for body in (question.options[place].body for place in question.keys if sign):
+        body.text = body.text.removeprefix(sign).removesuffix(sign).strip()

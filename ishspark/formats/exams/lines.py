@@ -39,11 +39,15 @@ class Line:
     is_code: bool = False
     after_gap: bool = False
     """Whether an empty line stands before it."""
+    page: int | None = None
+    is_running: bool = False
+    """Whether it is printed at the top or the foot of each page."""
 
     @classmethod
     def of(cls, row: int, runs: Iterable[Run], **more: Any) -> "Line":
         runs = list(runs)
         text = "".join(text for text, _ in runs).replace("\xa0", " ")
+        text = text.rstrip().rstrip("\u200b")
         is_marked = any(marks for _, marks in runs)
         marks = [marks for text, marks in runs for _ in text] if is_marked else []
         return cls(row, text, marks, **more).part(0)
@@ -54,7 +58,15 @@ class Line:
         first = start + len(text) - len(text.lstrip())
         text = text.strip()
         marks = self.marks[first : first + len(text)]
-        return Line(self.row, text, marks, self.media, self.heading, self.is_code, self.after_gap)
+        rest = self.heading, self.is_code, self.after_gap, self.page, self.is_running
+        return Line(self.row, text, marks, self.media, *rest)
+
+    def joined(self, rest: "Line") -> "Line":
+        """With the line that it wraps into."""
+        space = " " * (not self.text.endswith("-") or self.text.endswith(" -"))
+        own, theirs = (list(x.marks) or [PLAIN] * len(x.text) for x in (self, rest))
+        marks = own + [PLAIN] * len(space) + theirs
+        return replace(self, text=self.text + space + rest.text, marks=marks * any(marks))
 
     def split(self, starts: Sequence[int]) -> list["Line"]:
         if not starts:

@@ -1,116 +1,142 @@
 """The items of a typed exam."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from ishspark.errors import InputError
-from ishspark.formats.exams import signs
-from ishspark.formats.exams.answers import marking_of, named_options, take_answers
-from ishspark.formats.exams.doubts import doubts
-from ishspark.formats.exams.habits import in_letter_order, with_plain_labels
+from ishspark.formats.exams import roles
+from ishspark.formats.exams.answers import take_answers, take_marked
+from ishspark.formats.exams.checks import doubts_about
+from ishspark.formats.exams.cues import LETTERED, Parsed, parse
 from ishspark.formats.exams.key_lists import without_key_lists
 from ishspark.formats.exams.lines import Line, filled, text_of
-from ishspark.formats.exams.questions import Question, find_questions
-from ishspark.formats.exams.runs import with_letters
+from ishspark.formats.exams.parts import one_part_a_line
+from ishspark.formats.exams.questions import (
+    Question,
+    add_passages,
+    keep_parts_in_stems,
+    questions_of,
+)
+from ishspark.formats.exams.reading import Doubt, give_roles
 from ishspark.formats.quizzes.entries import Entry, Quiz, check_option_count
-from ishspark.formats.shapes.choices import asks
-from ishspark.formats.sheets import tidy
-
-_RANGE = re.compile(
-    r"(?i)(?:questions|items|preguntas|回答第?)\s*(\d{1,5})\s*(?:[-–~—]|to|and)\s*(\d{1,5})"
-)
-_ANNOUNCES = re.compile(
-    r"(?i)^\W*((reading )?passage|read the (following )?(passage|text|extract|case|story|para)|"
-    r"case study|scenario|阅读|材料|lea el|leia o|lisez)|"
-    r"questions \d.{0,12} (refer|relate|are based)|following .{0,30}questions \d"
-)
-_SHORTEST_PASSAGE = 100
+from ishspark.formats.sheets import Sheet
+from ishspark.formats.source import ReadLine, ReadOptions
 
 
-def read_exam(typed: Iterable[Line], quiz: Quiz, format: str) -> bool:
-    """Whether the lines are an exam. If so, its questions are added to the quiz."""
-    lines, key_lists = without_key_lists(with_letters(with_plain_labels(filled(typed))))
-    questions = find_questions(list(signs.one_part_a_line(in_letter_order(lines))))
-    warnings = take_answers(questions, key_lists)
-    marking = marking_of(questions)
-    likely = [question for question in questions if _is_question(question, marking)]
-    choices = sum(question.form in signs.LETTERED for question in likely)
-    if 2 * len(likely) <= len(questions) and choices < max(2, len(questions) / 4):
-        return False
-    if len(questions) == 1 and questions[0].form not in signs.LETTERED:
-        return False
-    unkeyed, row = [], 0
-    for question, passage in zip(questions, _passages(questions), strict=True):
-        row = max(question.row, row + 1)  # a paragraph may hold several questions
+def read_exam(label: str, typed: Iterable[Line], options: ReadOptions, format: str) -> Sheet | None:
+    """None if the lines are no exam."""
+    lines = parse(list(one_part_a_line(filled(typed))))
+    if options.roles:
+        give_roles(lines, label, options.roles)
+    questions, doubts, marks = find_questions(lines, options.keys)
+    is_vouched_for = 2 * sum(parsed.is_given for parsed in lines) > len(lines)
+    if not questions or not (is_vouched_for or _is_exam(questions)):
+        return None
+    add_passages(questions)
+    quiz, row, unkeyed, item_rows = Quiz(label), 0, [], {}
+    for question in questions:
+        row = max(question.start.line.row, row + 1)  # a paragraph may hold several questions
+        item_rows |= dict.fromkeys(map(id, question.own), row)
         with quiz.entry(format, row) as entry:
-            entry.passage = passage
-            _fill(entry, question, marking)
+            fill(entry, question)
             unkeyed += [row] * bool(entry.options and not entry.keys)
-    if marking:
-        quiz.notes.append(f"the key is the option that is {marking}")
-    if above := len(questions[0].before):
-        quiz.notes.append(f"{above:,} line(s) above the first question are no part of it")
-    causes = doubts(questions) | {"item(s) have options but no key that we could find": unkeyed}
-    quiz.warnings += warnings + [
+    quiz.notes += [f"the key is the option that is {mark}" for mark in marks]
+    if unused := sum(parsed.role == roles.UNUSED for parsed in lines):
+        quiz.notes.append(f"{unused:,} line(s) are in no item; the report of `items` shows them")
+    numbered = [(q.number, q.start.line.row) for q in questions if q.number]
+    skips = [row for (a, _), (b, row) in pairwise(numbered) if b > a + 1]
+    causes = {
+        "item(s) have options but no key that we could find": unkeyed,
+        "question number(s) skip": skips * (2 * len(skips) < len(numbered)),
+    }
+    quiz.warnings += [
         f"{len(rows):,} {cause}; the first is in row {rows[0]}"
         for cause, rows in causes.items()
         if rows
     ]
-    return True
+    sheet = quiz.sheet()
+    doubts += doubts_about(lines, questions)
+    sheet.reading = _reading(label, lines, item_rows, doubts, options.accept_reading)
+    return sheet
 
 
-def _is_question(question: Question, marking: str | None) -> bool:
+def find_questions(
+    lines: Sequence[Parsed], key_style: str | None = None
+) -> tuple[list[Question], list[Doubt], list[str]]:
+    """With the doubts about their keys, and the marks that were taken for keys."""
+    rest, key_lists = without_key_lists(lines)
+    given = {index: parsed.role for index, parsed in enumerate(rest) if parsed.is_given}
+    questions = questions_of(rest, roles.choose_roles(rest, given))
+    doubts = take_answers(questions, key_lists, key_style)
+    marks = take_marked(questions)
+    keep_parts_in_stems(questions)
+    return questions, doubts, marks
+
+
+def _is_exam(questions: Sequence[Question]) -> bool:
     """Any document has lists. Those of an exam come with keys, numbers or question marks."""
-    is_lettered = question.form in signs.LETTERED
-    options = question.run.options if question.run else []
-    texts = (line.text if is_lettered else line.text.rstrip(":： ") for line in question.stem)
+    lettered = sum(question.form in LETTERED for question in questions)
+    if len(questions) == 1 or lettered >= max(2, len(questions) / 4):
+        return bool(lettered)
+    return 2 * sum(map(_is_question, questions)) > len(questions)
+
+
+def _is_question(question: Question) -> bool:
+    texts = (parsed.line.text for parsed in question.lines(roles.STEM, roles.MORE_STEM))
     found = [
-        is_lettered,
-        any(map(asks, texts)),
-        bool(question.number and question.number.value),
-        any(marking in option.marks for option in options),
+        question.form in LETTERED,
+        any(sign in text for text in texts for sign in ("?", "？", "؟", "___", "…", "...")),
+        bool(question.number),
+        bool(question.keys),
+        question.form == "plain" and 3 <= len(question.options) <= 5,
     ]
-    return bool(question.answer) or sum(found) > 1
+    return (bool(question.answer) and question.form != "answer") or sum(found) > 1
 
 
-def _passages(questions: Sequence[Question]) -> Iterator[str]:
-    """Text that is announced as a passage, for the questions that it names or until the next."""
-    passage, last = "", None
-    for question in questions:
-        before = [line for line in question.before if not signs.is_rule(line)]
-        starts = (i for i, line in enumerate(before) if _ANNOUNCES.search(line.text[:150]))
-        if (start := next(starts, None)) is not None:
-            named = _RANGE.search(text_of(before[start : start + 2]))
-            text = text_of(before[start + (len(before[start].text) < 120) :])
-            passage, last = text * (len(text) >= _SHORTEST_PASSAGE), named and int(named[2])
-        elif any(line.heading for line in before):
-            passage = ""
-        if last and question.number and (question.number.value or 0) > last:
-            passage = ""
-        yield passage
-
-
-def _fill(entry: Entry, question: Question, marking: str | None) -> None:
-    entry.stem = text_of(question.stem)
-    entry.media = [name for line in question.stem for name in line.media]
-    if not entry.stem and not entry.media:
-        raise InputError("has no question" + " above its options" * bool(question.run))
-    entry.stem = entry.stem or f"[{', '.join(entry.media)}]"
-    if not (run := question.run):
-        entry.answers = [tidy(question.answer)]
+def fill(entry: Entry, question: Question) -> None:
+    entry.passage = _with_pictures(entry, question.passage)
+    entry.stem = _with_pictures(entry, question.stem)
+    if not entry.stem:
+        raise InputError("has no question" + " above its options" * bool(question.options))
+    if not question.options:
+        entry.answers = [question.answer]
         return
-    check_option_count(len(run.options))
-    for option, more, text in zip(run.options, run.more, question.options, strict=True):
-        entry.media += (media := [name for line in (option.body, *more) for name in line.media])
-        text = text.strip("* ") if marking == signs.STARRED and marking in option.marks else text
-        entry.options.append(text or (f"[{', '.join(media)}]" if media else ""))
-    marked = [place for place, option in enumerate(run.options) if marking in option.marks]
-    entry.keys = marked if len(marked) < len(run.options) or marking == "ticked" else []
-    if run.form == "bullet" and entry.keys == [len(run.options) - 1]:
-        *options, last = entry.options
-        if last in options:  # the key, repeated below the options
-            entry.options, entry.keys = options, [options.index(last)]
-    if question.answer:
-        entry.keys = named_options(tidy(question.answer), question)
-        if not entry.keys:
-            raise InputError(f"key names none of the {len(entry.options)} options")
+    check_option_count(len(question.options))
+    for option, more in zip(question.options, question.more, strict=True):
+        entry.options.append(_with_pictures(entry, [option.body, *more]))
+    entry.keys = question.keys
+    if question.answer and not entry.keys:
+        raise InputError(f"key names none of the {len(entry.options)} options")
+
+
+def _with_pictures(entry: Entry, lines: Sequence[Line]) -> str:
+    """The text of a part. One that is only a picture is told from others by that picture."""
+    text, names = text_of(lines), [name for line in lines for name in line.media]
+    entry.media += names
+    return text or (f"[{', '.join(names)}]" if names else "")
+
+
+def _reading(
+    label: str,
+    lines: Sequence[Parsed],
+    item_rows: Mapping[int, int],
+    doubts: Sequence[Doubt],
+    is_accepted: bool,
+) -> list[ReadLine]:
+    causes = {
+        id(parsed): cause
+        for parsed, cause, can_accept in reversed(doubts)
+        if not (can_accept and (is_accepted or parsed.is_given))
+    }
+    return [
+        ReadLine(
+            label,
+            x.line.row,
+            x.line.page,
+            item_rows.get(id(x)),
+            x.role,
+            causes.get(id(x)),
+            x.line.text,
+        )
+        for x in lines
+    ]

@@ -9,10 +9,10 @@ from ishspark.formats.columns import MissingColumns
 from ishspark.formats.exams.lines import PLAIN, Line, Run, label_in
 from ishspark.formats.exams.reader import read_exam
 from ishspark.formats.mathml import grouped
-from ishspark.formats.quizzes.entries import Quiz
 from ishspark.formats.quizzes.files import Files, Place
 from ishspark.formats.shapes.names import says
 from ishspark.formats.sheets import HeaderScore, Row, Sheet, from_grid, tidy
+from ishspark.formats.source import ReadOptions
 from ishspark.formats.xml import Element, parse_xml
 
 _MARKS = {"b": "bold", "highlight": "highlighted", "shd": "highlighted", "u": "underlined"}
@@ -20,29 +20,45 @@ _MARKS |= {"i": "italic"}
 _OFF = ("0", "false", "none", "auto", "000000", "FFFFFF", "")
 _SIGNS = {"tab": "  ", "br": "\n", "cr": "\n", "nobreakhyphen": "-"}
 _SCRIPTS = {"superscript": "^", "subscript": "_"}
+_FORMAT = "a typed exam in Word"
+_SYMBOL = (
+    " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+    "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼",
+    "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑",
+)
+"""Adobe's Symbol encoding, from 0x20 and from 0xA0."""
+_FONTS = {
+    "symbol": dict(enumerate(_SYMBOL[0], 0x20)) | dict(enumerate(_SYMBOL[1], 0xA0)),
+    "wingdings": dict(enumerate("←→↑↓", 0xDF))
+    | dict(enumerate("←→↑↓", 0xE7))
+    | dict(enumerate("⇦⇨⇧⇩⬄", 0xEF))
+    | dict(enumerate("✗✓☒☑", 0xFB))
+    | {0x20: " ", 0x6C: "●", 0x6E: "▪", 0x6F: "☐", 0x71: "☐", 0xA7: "▪", 0xA8: "☐", 0xD8: "➢"},
+}
 _NOT_SHOWN = "ancestor::del | ancestor::movefrom | ancestor::fallback"
 
 
-def read_word(label: str, files: Files, score: HeaderScore) -> Sheet:
-    quiz, document = Quiz(label), _Document(files)
+def read_word(label: str, files: Files, options: ReadOptions, score: HeaderScore) -> Sheet:
+    document = _Document(files)
     rows = list(document.table_rows())
     headers = next((cells for _, cells in rows[:5] if score(cells) > 2), None)
     if headers:
-        outside = Quiz(label)
-        read_exam(_Document(files).lines(in_tables=False), outside, "")
+        outside = read_exam(label, _Document(files).lines(in_tables=False), options, _FORMAT)
         # Below typed questions, a table without options is their list of keys.
-        if not len(outside) or any(says(h, "options") or h in ("B", "b") for h in headers):
+        if not outside or any(says(h, "options") or h in ("B", "b") for h in headers):
             sheet = from_grid(label, rows, score, ragged=False)
-            if len(outside):
-                cause = "outside its table were not read; save them as a document of their own"
-                sheet.warnings.append(f"{len(outside):,} question(s) {cause}")
+            if outside:
+                cause = f"{len(outside.rows):,} question(s) outside its table were not read"
+                if not options.accept_reading:
+                    raise InputError(f"{cause}; save them apart, or give --accept-reading")
+                sheet.warnings.append(cause)
             return sheet
-    if not read_exam(document.lines(), quiz, "a typed exam in Word"):
+    if not (exam := read_exam(label, document.lines(), options, _FORMAT)):
         raise MissingColumns(
             "is a Word document without questions that we can tell apart; "
             "number them, and start their options with A, B and so on"
         )
-    return quiz.sheet()
+    return exam
 
 
 def _value(element: Element | None, path: str, name: str = "val") -> str:
@@ -113,12 +129,11 @@ class _Document:
             if child.tag == "omath":
                 yield _formula(child), frozenset()
             elif child.tag == "r":
-                text = "".join(
-                    (e.text or "") if e.tag == "t" else _SIGNS.get(e.tag, "") for e in child
-                )
+                text = _run_text(child)
                 mark = _SCRIPTS.get(_value(child, "rpr/vertalign"), "")
-                is_script = mark and text.strip() not in ("", "st", "nd", "rd", "th")
-                yield mark + grouped(text) if is_script else text, self._marks(child)
+                if mark and text.strip() not in ("", "st", "nd", "rd", "th"):
+                    text = mark + _grouped_before(text, child.getnext())
+                yield text, self._marks(child)
             elif child.tag not in ("del", "movefrom", "ppr"):
                 yield from self._runs(child)
 
@@ -151,7 +166,37 @@ class _Document:
             return f"{letter.upper() if format.startswith('upper') else letter}. "
         if format.endswith("Roman"):
             return f"{'X' * (count // 10 % 4)}{_ROMAN[count % 10]}. "
+        if format == "none":
+            return ""
         return "- " if format == "bullet" else f"{count}{'.)'[depth != '0']} "
+
+
+def _run_text(run: Element) -> str:
+    parts = []
+    for each in run:
+        if each.tag == "t":
+            parts.append(_in_font(each.text or "", _value(run, "rpr/rfonts", "ascii")))
+        elif each.tag == "sym" and re.fullmatch(r"[\dA-Fa-f]{1,4}", code := each.get("char", "")):
+            parts.append(_in_font(chr(int(code, 16)), each.get("font", "")))
+        else:
+            parts.append(_SIGNS.get(each.tag, ""))
+    return "".join(parts)
+
+
+def _in_font(text: str, font: str) -> str:
+    """A symbol font draws its own characters, for codes that Word may move up by 0xF000."""
+    if not (drawn := _FONTS.get(font.lower())):
+        return text
+    codes = (ord(char) - 0xF000 * (0xF000 <= ord(char) <= 0xF0FF) for char in text)
+    return "".join(drawn.get(code, "\ufffd") if code < 0x100 else chr(code) for code in codes)
+
+
+def _grouped_before(script: str, following: Element | None) -> str:
+    """`4s^(2)3d` needs brackets that `x^2` does not."""
+    is_plain = following is not None and _value(following, "rpr/vertalign") not in _SCRIPTS
+    if is_plain and script[-1].isdigit() and _run_text(following)[:1].isdigit():
+        return f"({script})"
+    return grouped(script)
 
 
 _ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")

@@ -132,7 +132,7 @@ def test_gift(tmp_path, encoding, newline):
 
 @pytest.mark.parametrize(("encoding", "newline"), SAVINGS)
 def test_aiken(tmp_path, encoding, newline):
-    bank = read(tmp_path, "q.txt", AIKEN.replace("\n", newline).encode(encoding))
+    bank = read(tmp_path, "q.aiken", AIKEN.replace("\n", newline).encode(encoding))
     assert bank["stem", "options", "key"] == [
         ("E. coli is a\nwhat?", ["Café", "Bacterium that\nlives in the gut"], "B"),
         ("A. Einstein wrote on", ["light", "heat", "bees"], "A,B"),

@@ -1,0 +1,279 @@
+"""Whether the roles of a typed exam add up: no question is left over, and each stem is one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from ishspark.formats.exams import roles
+from ishspark.formats.exams.answers import named_options
+from ishspark.formats.exams.cues import LETTERED, Parsed, instructs
+from ishspark.formats.exams.lines import text_of
+from ishspark.formats.exams.questions import Question
+from ishspark.formats.exams.reading import Doubt
+from ishspark.text.labels import label_run
+
+_QUESTION_LEFT = "could be a question, but is in no item"
+_OPTION_LEFT = "looks like an option, but is in no item"
+_TWO_QUESTIONS = "starts a stem that seems to hold two questions"
+_LONG_TEXT = 400
+_SHORT_LINE = 60
+_USUAL_SHARE = 0.8
+
+
+def doubts_about(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator[Doubt]:
+    yield from _outside(lines, questions)
+    yield from _unlabelled_options(questions)
+    yield from _unlabelled_keys(questions)
+    is_keyed = 2 * sum(bool(question.keys) for question in questions) > len(questions)
+    has_gaps = 2 * sum(question.start.line.after_gap for question in questions) > len(questions)
+    for index, question in enumerate(questions):
+        after = questions[index + 1] if index + 1 < len(questions) else None
+        is_counted = question.number is not None and (
+            not after or after.number == question.number + 1
+        )
+        if cause := _about_stem(question):
+            yield Doubt(question.start, cause)
+        if not (question.start.number or question.start.cue.heading):
+            yield from _unmarked_start(question, questions[index - 1] if index else None, has_gaps)
+        yield from _options(question)
+        yield from _key(question)
+        yield from _end(question, after, is_keyed) if after and not question.answer else ()
+        yield from _explanation(question, is_counted)
+        if after and question.number and (after.number or 0) > question.number + 1:
+            yield from _missing(question.number + 1, question.own[1:] + after.before)
+
+
+def _is_listed(parsed: Parsed) -> bool:
+    return parsed.cue.form in (*LETTERED, "box")
+
+
+def _outside(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator[Doubt]:
+    first, last = questions[0].start.line.row, questions[-1].start.line.row
+    forms = {question.form for question in questions} - {"number"}
+    for role, run in groupby(lines, lambda parsed: parsed.role):
+        group = list(run) if role in (roles.UNUSED, roles.HEADING) else []
+        numbered = [parsed for parsed in group if parsed.number]
+        are_rules = 2 * sum(instructs(x.line.text) for x in numbered) >= len(numbered)
+        are_instructions = any(parsed.cue.shape == "instruction" for parsed in group)
+        for parsed in group:
+            is_title = parsed is lines[0] and role == roles.HEADING
+            if _plainly_asks(parsed) and not is_title:
+                yield Doubt(parsed, _QUESTION_LEFT)
+            elif role == roles.HEADING:
+                continue
+            elif (
+                parsed.option
+                and not are_instructions
+                and (parsed.cue.form in forms or parsed.option.marks)
+            ):
+                yield Doubt(parsed, _OPTION_LEFT)
+            elif parsed.number and not (are_rules and parsed.line.row < last):
+                yield Doubt(parsed, _QUESTION_LEFT)
+            elif cause := _about_unused(parsed, parsed.line.row < first):
+                yield Doubt(parsed, cause)
+        is_between = role == roles.UNUSED and first < group[0].line.row < last
+        if is_between and sum(len(parsed.line.text) for parsed in group) > _LONG_TEXT:
+            yield Doubt(group[0], "starts a long text that could be a passage, but is in no item")
+
+
+def _plainly_asks(parsed: Parsed) -> bool:
+    """A blank after a colon, as in `Name: ____`, is a form's."""
+    text = parsed.line.text
+    has_blank = "___" in text and ":" not in text and len(text.replace("_", "").split()) > 3
+    return parsed.cue.kind != "code" and (parsed.cue.asks == 2 or "? " in text or has_blank)
+
+
+def _about_unused(parsed: Parsed, is_above_all: bool) -> str | None:
+    cue = parsed.cue
+    if cue.shape == "instruction" and (is_above_all or not cue.form):
+        return None
+    if _is_listed(parsed):
+        return _OPTION_LEFT
+    if is_above_all:
+        return None
+    if cue.key in ("label", "sign") or (cue.kind == "answer" and parsed.answer):
+        return "looks like a key, but is in no item"
+    if parsed.line.media:
+        return "has a picture that is in no item"
+    return _QUESTION_LEFT if cue.asks and not (cue.has_colon and cue.shape == "title") else None
+
+
+def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
+    """They count only as the exam's own convention."""
+    plain = [question for question in questions if question.form == "plain"]
+    counts = Counter(len(question.options) for question in plain)
+    usual, most = counts.most_common(1)[0] if plain else (0, 0)
+    signed = sum(bool(question.start.number or question.start.cue.asks) for question in plain)
+    for question in plain:
+        is_usual = len(question.options) == usual and most >= _USUAL_SHARE * len(plain)
+        is_asked = question.stem[-1].text.endswith("?") and 2 * most >= len(plain)
+        is_likely = is_usual or question.keys or (is_asked and 2 < len(question.options) < 7)
+        if not (is_likely and plain[2:] and 2 * signed > len(plain)):
+            yield Doubt(question.start, "has lines below it that may or may not be its options")
+        unused = [parsed for parsed in question.before if parsed.role == roles.UNUSED]
+        if len(unused) > (usual if question is questions[0] else 0):
+            yield Doubt(unused[0], _QUESTION_LEFT)
+
+
+def _unlabelled_keys(questions: Sequence[Question]) -> Iterator[Doubt]:
+    unkeyed = sum(not (question.options or question.answer) for question in questions)
+    answered = [question for question in questions if question.form == "answer"]
+    for question in answered:
+        below = question.lines(roles.EXPLANATION)
+        short = sum(len(x.line.text) < _SHORT_LINE and not x.option for x in below)
+        if len(answered) < max(3, 4 * unkeyed) or short > 1:
+            yield Doubt(question.start, "has a line below it that may or may not be its answer")
+    choices = [question for question in questions if question.options]
+    bare = [x for q in choices for x in q.lines(roles.KEY)[:1] if x.cue.kind == "text"]
+    for parsed in bare if len(bare) < min(3, len(choices) / 2) else ():
+        if parsed.cue.key in ("", "repeat") or choices[0].form == "plain":
+            yield Doubt(parsed, "could be a key or an option")
+
+
+def _about_stem(question: Question) -> str | None:
+    start, lines = question.start, question.lines(roles.STEM, roles.MORE_STEM)
+    if not any(line.media or any(map(str.isalnum, line.text)) for line in question.stem):
+        return "starts a question that has no text"
+    if not start.number and (
+        start.cue.kind not in ("text", "picture", "code") or _is_listed(start)
+    ):
+        return "starts a stem, but does not read like one"
+    prose = [x for x in lines if x.cue.shape != "empty" and x.cue.kind not in ("code", "picture")]
+    asking = [
+        index
+        for index, x in enumerate(prose)
+        if x.cue.asks == 2 and (x.cue.form in ("", "loose") or x is start)
+    ]
+    if any(
+        b - a > 2 or any(x.line.after_gap for x in prose[a + 1 : b + 1])
+        for a, b in pairwise(asking)
+    ):
+        return _TWO_QUESTIONS
+    for parsed in prose[1:]:
+        if parsed.number and parsed.cue.asks == 2 and parsed.cue.number == start.cue.number:
+            return _TWO_QUESTIONS
+        is_ticked = parsed.option is not None and "ticked" in parsed.option.marks
+        if is_ticked or (parsed.cue.kind == "answer" and parsed.answer):
+            return "starts a stem that holds a key"
+    if not question.options:
+        return _about_open_stem(question, prose)
+    if not start.number and prose[1:] and prose[0].cue.asks and prose[-1].cue.asks:
+        return _TWO_QUESTIONS if prose[-1].line.after_gap and not prose[0].cue.has_colon else None
+    return None
+
+
+def _about_open_stem(question: Question, prose: Sequence[Parsed]) -> str | None:
+    listed = [
+        parsed
+        for parsed in prose[1:]
+        if parsed.cue.form not in ("", "loose") and not parsed.cue.asks
+    ]
+    is_named = any(x.cue.key == "repeat" or len(x.answer) == 1 for x in question.lines(roles.KEY))
+    has_letters = any(map(_is_listed, listed)) or len(label_run(text_of(question.stem[:1]))) > 2
+    if (listed and is_named) or (has_letters and len(question.answer) < _SHORT_LINE):
+        return "has no options, though its stem seems to list some"
+    if question.answer:
+        return None
+    if len(listed) > 2 and not any(parsed.cue.has_colon for parsed in prose):
+        return "has no options, though its stem seems to list some"
+    if not question.start.number:
+        return "has no number, option or answer, so it may be no question"
+    last = max((index for index, parsed in enumerate(prose) if parsed.cue.asks), default=len(prose))
+    below = [x for x in prose[last + 1 :] if x.cue.shape != "instruction"]
+    if below and (prose[last].cue.asks == 2 or (below[-1].line.after_gap and not listed)):
+        return "has lines below it that may be its options or its answer"
+    return None
+
+
+def _unmarked_start(question: Question, before: Question | None, has_gaps: bool) -> Iterator[Doubt]:
+    """Without a number, only gaps and wording show where a stem starts."""
+    start, earlier = question.start, (before.own if before else []) + question.before
+    for above in [parsed for parsed in earlier if parsed.role != roles.LABEL][-1:]:
+        is_prose = above.role == roles.UNUSED and above.cue.shape in ("sentence", "long", "wrapped")
+        is_apart = above.role == roles.EXPLANATION and above.cue.kind == "text" and has_gaps
+        if (is_prose or is_apart) and not (start.line.after_gap or earlier[-1].cue.kind == "rule"):
+            yield Doubt(above, "may be a part of the question below it")
+    second = question.lines(roles.MORE_STEM)[:1]
+    is_paragraph = any(
+        x.line.after_gap and x.cue.kind == "text" and x.cue.form in ("", "loose") for x in second
+    )
+    if before and is_paragraph and not start.cue.asks and earlier[-1].cue.kind != "rule":
+        keys = [before.texts[place].casefold() for place in before.keys]
+        is_about_key = any(len(key) > 3 and key in start.line.text.casefold() for key in keys)
+        if earlier[-1].role == roles.EXPLANATION or is_about_key or start.cue.shape != "long":
+            yield Doubt(start, "may start this question, or be a note on the one before")
+
+
+def _options(question: Question) -> Iterator[Doubt]:
+    lines = question.lines(roles.OPTION)
+    if len(lines) == 1:
+        yield Doubt(lines[0], "is its question's only option")
+    for place, (parsed, option) in enumerate(zip(lines, question.options, strict=True)):
+        if option.places and place not in option.places:
+            yield Doubt(parsed, "has a letter out of order, so an option may be lost")
+            break
+        if not (option.body.text or option.body.media or question.more[place]):
+            yield Doubt(parsed, "is an option without text")
+    for parsed in question.lines(roles.MORE_OPTION):
+        is_odd = parsed.cue.asks == 2 or _is_listed(parsed) or parsed.cue.kind == "answer"
+        is_alone = question.options[-1].body.text and not any(question.more[:-1])
+        if is_odd or (is_alone and parsed.cue.shape != "wrapped"):
+            yield Doubt(parsed, "may or may not be a part of the option above")
+
+
+def _key(question: Question) -> Iterator[Doubt]:
+    lines = [parsed for parsed in question.lines(roles.KEY) if parsed.answer]
+    if question.options and question.answer and not question.keys:
+        cause = f"its key names none of the {len(question.options)} options"
+        yield Doubt((lines or [question.start])[0], cause)
+    elif lines[1:]:
+        # After the key, `Solution:` may head the working.
+        short = [parsed.answer for parsed in lines if len(parsed.answer) < _SHORT_LINE / 2]
+        named = {tuple(named_options(x, question)) if question.options else x for x in short}
+        if len(named) > 1 or (not question.options and question.lines(roles.EXPLANATION)):
+            yield Doubt(lines[-1], "is a second key, so a question may be lost")
+
+
+def _end(question: Question, after: Question, is_keyed: bool) -> Iterator[Doubt]:
+    """Without a key below them, nothing shows where the options end."""
+    counts_on = question.form == "number" and after.number == len(question.options) + 1
+    if counts_on and not (after.options or after.start.line.after_gap):
+        yield Doubt(after.start, "could be a question or an option")
+    for parsed in after.before[:1] if is_keyed and question.options and not question.keys else ():
+        if parsed.role == roles.UNUSED and not parsed.line.after_gap:
+            yield Doubt(parsed, "may be the key of the question above")
+
+
+def _explanation(question: Question, is_counted: bool) -> Iterator[Doubt]:
+    """Between two numbers in a row, an announced explanation may say what it likes."""
+    lines, is_announced = question.lines(roles.EXPLANATION), False
+    for index, parsed in enumerate(lines):
+        cue, below = parsed.cue, lines[index + 1 : index + 2]
+        is_announced |= cue.kind == "explanation"
+        is_free = is_counted and is_announced
+        if cue.kind in ("explanation", "code"):
+            continue
+        if cue.asks == 2 or "___" in parsed.line.text or (cue.asks and cue.number):
+            if not is_free or any(map(_is_listed, below)) or (cue.after_gap and not below):
+                yield Doubt(parsed, _QUESTION_LEFT)
+        elif cue.number and not is_free and cue.number == question.start.cue.number:
+            yield Doubt(parsed, _QUESTION_LEFT)
+        elif parsed.option and cue.form == question.form and cue.key != "repeat" and not is_free:
+            is_review = any(text in parsed.line.text for text in question.texts)
+            if not (
+                is_review
+                or (is_counted and question.keys)
+                or (is_announced and not cue.after_gap and cue.places)
+            ):
+                yield Doubt(parsed, _OPTION_LEFT)
+
+
+def _missing(number: int, lines: Sequence[Parsed]) -> Iterator[Doubt]:
+    """The number that is missing between two questions may stand inside a line."""
+    inside = re.compile(rf"(?<![\w.,]){number}(?:[.)、]|\s+[A-Z])(?!\d)")
+    for parsed in lines:
+        is_own = parsed.number is not None and parsed.number.value == number
+        is_inside = not is_own and parsed.cue.kind != "code" and inside.search(parsed.line.text)
+        if is_inside or (is_own and parsed.role != roles.OPTION):
+            yield Doubt(parsed, f"may hold question {number}, which is missing")
