@@ -44,11 +44,11 @@ class Located:
 
     @classmethod
     def from_texts(cls, texts: Sequence[str]) -> "Located":
-        pieces = _WORD.split(_BETWEEN_TEXTS.join(["", *texts, ""]), concurrent=False)
-        edges = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
+        split = _WORD.split(_BETWEEN_TEXTS.join(["", *texts, ""]), concurrent=False)
+        edges = np.fromiter(map(len, split), np.int64, len(split)).cumsum()
         starts, ends = edges[:-1:2], edges[1::2]
         origins = np.cumsum(np.array([0, *map(len, texts)]) + len(_BETWEEN_TEXTS))
         offsets = starts.searchsorted(origins)
         origin = np.repeat(origins[:-1], np.diff(offsets))
-        typed, gaps = Tokens.from_lists([pieces[1::2]]), Tokens.from_lists([pieces[::2]])
+        typed, gaps = Tokens.from_lists([split[1::2]]), Tokens.from_lists([split[::2]])
         return cls(Tokens(typed.words, typed.codes, offsets), gaps, starts - origin, ends - origin)

@@ -8,6 +8,7 @@ from ishspark.pools.audit.spread import Spread
 from ishspark.pools.audit.verdicts import MIXED, is_alike
 from ishspark.pools.generation.model import DISTRACTOR_SET
 from ishspark.pools.summary import name_some
+from ishspark.report.wording import counted
 
 
 def explain(
@@ -77,13 +78,14 @@ def _on_wording(found: Findings, threshold: float) -> str:
         change = f"add {remedy.added} {what} {remedy.element}, as long and as varied as today's"
     elif remedy.change == "versions":
         change = (
-            f"add {remedy.added} version(s) of the stem. In each, replace the same {remedy.words} "
-            f"of its {len(found.fixed_words)} fixed words with words that no other version has"
+            f"add {counted(remedy.added, 'version')} of the stem. In each, replace the same "
+            f"{remedy.words} of its {len(found.fixed_words)} fixed words with words that no other "
+            "version has"
         )
     else:
         change = (
             f"add a part to the stem with {remedy.added} alternative sentences, each with "
-            f"{remedy.words} content word(s) found nowhere else in the model"
+            f"{counted(remedy.words, 'content word')} found nowhere else in the model"
         )
     mean = found.spreads["csi_masked"].mean
     said = f"To bring masked CSI from {mean:.2f} to about {remedy.expected:.2f}, {change}."

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.optimize import nnls
 
 from ishspark.pools.audit.pool import MEASURES, Unit, cosines, has_vector, squares
 from ishspark.pools.elements import values_of
@@ -122,5 +121,7 @@ def _fitted_drops(varying: Mapping[str, Rows], units: Units) -> dict[str, dict[s
 
 def _share_out(differs: Floats, drops: Floats) -> Floats:
     """A slight ridge makes elements that always change together share their drop evenly."""
+    from scipy.optimize import nnls  # slow to import, and seldom needed
+
     ridge = 1e-3 * np.sqrt(max(1, len(drops))) * np.eye(differs.shape[1])
     return nnls(np.vstack([differs, ridge]), np.concatenate([drops, np.zeros(len(ridge))]))[0]

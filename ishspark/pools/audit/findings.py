@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from ishspark.errors import InputError
-from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit.feedback import element_feedback, read_choices
-from ishspark.pools.audit.moments import Cells, settle, squared_length, sums
+from ishspark.pools.audit.moments import Cells, set_mean_and_sd, squared_length, sums
 from ishspark.pools.audit.pool import MEASURES, Pool, Unit
 from ishspark.pools.audit.remedies import Remedy, Wording, find_remedy
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread, scan_pairs
-from ishspark.pools.audit.usable import Usable, find_usable
+from ishspark.pools.audit.usable import Usable
 from ishspark.pools.elements import ELEMENTS
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
@@ -64,10 +63,13 @@ def check_size(items: int, space: Space, settings: AuditSettings) -> None:
         )
 
 
+def in_random_order(items: pa.Table) -> pa.Table:
+    return items.sort_by([("draw", "ascending"), ("id", "ascending")])
+
+
 def examine(
     items: pa.Table,
     space: Space,
-    matcher: Matcher,
     settings: AuditSettings,
     part: int = 0,
     parts: int = 1,
@@ -76,14 +78,14 @@ def examine(
 
     What needs only a random share of a model is left to its first part.
     """
-    items = items.sort_by([("draw", "ascending"), ("id", "ascending")])
+    items = in_random_order(items)
     pool = Pool.from_items(items, space)
     exact = parts == 1 and len(pool) <= settings.exact_items
     spreads = {measure: Spread() for measure in MEASURES}
     words = space.vocabulary.count_known(pool.tokens)
     findings = Findings(items["model"][0].as_py(), len(pool), exact, spreads, words, part=part)
     if part == 0:
-        _look_closely(findings, items, pool, matcher, settings)
+        _measure_sample(findings, items, pool, settings)
     if exact:
         return findings, {}
     texts = pa.table({"stem": items["stem"], "options": pc.binary_join(items["options"], " ")})
@@ -92,14 +94,14 @@ def examine(
     for measure, spread in findings.spreads.items():
         first, second = sums(pool, measure, by_text.to_numpy().astype(np.intp), spread)
         if parts == 1:
-            settle(spread, squared_length([first]), squared_length([second]))
+            set_mean_and_sd(spread, squared_length([first]), squared_length([second]))
         else:
             found |= {(measure, 1): first, (measure, 2): second}
     return findings, found
 
 
-def _look_closely(
-    findings: Findings, items: pa.Table, pool: Pool, matcher: Matcher, settings: AuditSettings
+def _measure_sample(
+    findings: Findings, items: pa.Table, pool: Pool, settings: AuditSettings
 ) -> None:
     scanned = np.arange(len(pool) if findings.exact else min(len(pool), SCANNED_ITEMS))
     held = pool.units(scanned)
@@ -116,8 +118,6 @@ def _look_closely(
         wording = Wording.of(pool, items.slice(0, SCANNED_ITEMS))
         findings.remedy = find_remedy(mean, settings.isomorph_csi, findings.feedback, wording)
         findings.fixed_words = wording.fixed_words
-    looked_at = items.slice(0, max(settings.usable_items, 4 * (settings.select or 0)))
-    findings.usable = find_usable(looked_at, matcher, choices, findings.feedback)
 
 
 def combine(parts: Sequence[Findings], lengths: Mapping[tuple[str, int], float]) -> Findings:
@@ -131,5 +131,5 @@ def combine(parts: Sequence[Findings], lengths: Mapping[tuple[str, int], float])
             seen = [score for score in (spread.low, spread.high) if score is not None]
             whole.spreads[measure].widen(np.array(seen))
     for measure, spread in whole.spreads.items() if rest else ():
-        settle(spread, lengths[measure, 1], lengths[measure, 2])
+        set_mean_and_sd(spread, lengths[measure, 1], lengths[measure, 2])
     return whole

@@ -49,7 +49,7 @@ class Items:
     """Of all the items of each model."""
 
     @classmethod
-    def take_in(cls, job: Job, source: Input, settings: AuditSettings) -> "Items":
+    def read(cls, job: Job, source: Input, settings: AuditSettings) -> "Items":
         schema = pa.schema([*SCHEMA, *map(source.schema.field, PLACE)])
         prepared = source.shards.map(
             lambda rows: pa.table([*prepare(rows, settings), *rows.select(PLACE)], schema=schema)

@@ -56,7 +56,7 @@ def squared_length(terms: Iterable[Cells]) -> float:
     return float(np.square(total).sum())
 
 
-def settle(spread: Spread, first: float, second: float) -> None:
+def set_mean_and_sd(spread: Spread, first: float, second: float) -> None:
     """Fill in mean and SD, from the squared lengths of `sum x` and of `X'X`."""
     n = spread.items
     if n > 1:

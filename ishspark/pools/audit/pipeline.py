@@ -56,7 +56,7 @@ def audit(
     if not has_models:
         with job.timed("families"):
             source = families.with_families(job, source, spaces.analyzer(job, space), settings)
-    items = Items.take_in(job, source, settings)
+    items = Items.read(job, source, settings)
     space = space or _own_space(job, items)
     matcher = Matcher.load(space.settings.language)
     with job.timed("audit"):

@@ -17,6 +17,8 @@ from ishspark.text.statistics import count_matrix, document_frequency
 from ishspark.text.tokens import Tokens
 
 MEASURES = ("ish", "csi", "csi_masked")
+DENSE_TERMS = 300
+"""A template has few terms, and dense arrays of those are many times faster."""
 
 Unit: TypeAlias = Floats | sparse.csr_array
 """One row an item, of length 1, or of zeros for an item without a vector."""
@@ -61,7 +63,11 @@ class Pool:
         return counts
 
     def units(self, rows: Rows) -> dict[str, Unit]:
-        return {measure: self.unit(measure, rows) for measure in MEASURES}
+        units = {measure: self.unit(measure, rows) for measure in MEASURES}
+        for measure, unit in units.items():
+            if not isinstance(unit, np.ndarray) and unit.shape[1] <= DENSE_TERMS:
+                units[measure] = unit.toarray()
+        return units
 
     def varying_words_known(self) -> float | None:
         """The share that the space knows of the words that only some items hold.

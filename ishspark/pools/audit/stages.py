@@ -1,7 +1,7 @@
 """Auditing models part by part, and adding up the parts of the large ones."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from math import ceil
 from operator import attrgetter, itemgetter
@@ -14,9 +14,18 @@ from ishspark.engine.shards import Shards, from_saved, gathered, regroup
 from ishspark.job.job import Job
 from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit import intake
-from ishspark.pools.audit.findings import AS_JSON, Findings, check_size, combine, examine
+from ishspark.pools.audit.findings import (
+    AS_JSON,
+    Findings,
+    check_size,
+    combine,
+    examine,
+    in_random_order,
+)
 from ishspark.pools.audit.moments import Cells, squared_length
 from ishspark.pools.audit.settings import AuditSettings
+from ishspark.pools.audit.usable import find_usable
+from ishspark.pools.selection.compatible import Candidates
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
 from ishspark.storage import saved_tables
@@ -55,11 +64,22 @@ def examine_models(
             groups[members] = np.where(part < len(highest), first + part, -1)
         return rows.append_column(grouping.GROUP, [groups]).filter(groups >= 0)
 
-    def examine_part(rows: pa.Table) -> pa.Table:
-        model = rows["model"][0].as_py()
-        first, highest = cuts[model]
-        place = {"model": model, "part": rows[grouping.GROUP][0].as_py() - first}
-        findings, sums = examine(rows, space, matcher, settings, place["part"], len(highest))
+    def part_of(rows: pa.Table) -> int:
+        return int(rows[grouping.GROUP][0].as_py() - cuts[rows["model"][0].as_py()][0])
+
+    def examine_parts(groups: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """A task's groups came as one table, so holding them all costs little more."""
+        parts, most = list(groups), max(settings.usable_items, 4 * (settings.select or 0))
+        looked_at = [in_random_order(rows).slice(0, most) for rows in parts if not part_of(rows)]
+        candidates = Candidates.of_each(looked_at, matcher)
+        return gathered((examine_part(rows, candidates) for rows in parts), ROWS_AT_ONCE)
+
+    def examine_part(rows: pa.Table, candidates: Iterator[Candidates]) -> pa.Table:
+        model, part = rows["model"][0].as_py(), part_of(rows)
+        (first, highest), place = cuts[model], {"model": model, "part": part}
+        findings, sums = examine(rows, space, settings, part, len(highest))
+        if not part:
+            findings.usable = find_usable(next(candidates), findings.feedback)
         text = AS_JSON.dump_json(findings)
         ranges = [
             place
@@ -71,8 +91,7 @@ def examine_models(
         return pa.Table.from_pylist([place | {"findings": text}, *ranges], SCHEMA)
 
     groups = grouping.by_group(job.engine, items.shards.map(with_group), sizes)
-    rows = groups.map(examine_part).map_tasks(lambda tables: gathered(tables, ROWS_AT_ONCE))
-    examined = job.checkpoint("parts", rows, SCHEMA, "Comparing")
+    examined = job.checkpoint("parts", groups.map_tasks(examine_parts), SCHEMA, "Comparing")
     parts_found = from_saved(job.scratch("parts"), ["findings"]).map(_findings)
     return _gather(job, examined, parts_found), parts_found
 

@@ -31,8 +31,8 @@ def summarize(
     }
     job.count(models=len(models), verdicts=dict(verdicts), **totals)
     _tell_usable(job, models, totals, settings)
-    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
-    job.say(f"Models: {len(models):,}. By the paper's rules: {tally}")
+    by_verdict = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
+    job.say(f"Models: {len(models):,}. By the paper's rules: {by_verdict}")
     _show_table(job, models)
     advised = sorted((row for row in models if row["advice"]), key=lambda row: row["usable"])
     for row in advised[:ADVICE_SHOWN]:

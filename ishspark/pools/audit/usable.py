@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from ishspark.matching.matcher import Matcher
-from ishspark.matching.profiles import Profiles
+from ishspark.pools.audit.feedback import read_choices
+from ishspark.pools.elements import ELEMENTS
 from ishspark.pools.selection.compatible import Candidates, are_enemies, pair_scores
 from ishspark.similarity.space.vectors import Rows
 
@@ -36,17 +35,10 @@ class Usable:
     """The element each of whose values gives one usable item."""
 
 
-def find_usable(
-    items: pa.Table,
-    matcher: Matcher,
-    choices: Mapping[str, Rows],
-    feedback: Sequence[Mapping[str, Any]],
-) -> Usable:
-    """`choices` begin with these items' values."""
-    ids = items["id"].to_pylist()
+def find_usable(candidates: Candidates, feedback: Sequence[Mapping[str, Any]]) -> Usable:
+    ids = candidates.items["id"].to_pylist()
     if len(ids) < 2:
         return Usable(ids, len(ids))
-    candidates = Candidates(items, matcher)
     picks = candidates.pick(len(ids))
     a, b = _extremes(candidates.vectors)
     scores = pair_scores(candidates.profiles, a, candidates.profiles, b).round(6).tolist()
@@ -57,7 +49,7 @@ def find_usable(
         len(ids),
         closest,
         farthest,
-        _deciding(candidates.profiles, picks, choices, feedback),
+        _deciding(candidates, picks, feedback),
     )
 
 
@@ -76,14 +68,12 @@ def _extremes(vectors: np.ndarray) -> tuple[Rows, Rows]:
 
 
 def _deciding(
-    profiles: Profiles,
-    picks: Rows,
-    choices: Mapping[str, Rows],
-    feedback: Sequence[Mapping[str, Any]],
+    candidates: Candidates, picks: Rows, feedback: Sequence[Mapping[str, Any]]
 ) -> str | None:
     """Of several such elements, that which changes most words."""
+    profiles, choices = candidates.profiles, read_choices(candidates.items[ELEMENTS].to_pylist())
     for row in sorted(feedback, key=lambda row: -(row["csi_masked_drop"] or 0)):
-        values = choices[row["element"]][: len(profiles)]
+        values = choices.get(row["element"], np.zeros(len(profiles), int))
         if len(set(values[picks])) == len(picks) >= max(NEARLY_ALL * row["values"], 2):
             a = np.flatnonzero(values[1:] != values[:-1])[:TRIED_PAIRS]  # in random order
             if are_enemies(profiles, a, profiles, a + 1).mean() <= 1 - NEARLY_ALL:

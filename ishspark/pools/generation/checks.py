@@ -79,22 +79,22 @@ def _misspelt_values(model: ItemModel) -> Iterator[tuple[int, str]]:
                 yield expression.line, f"{name} is never {text!r}; {suggestion(text, values)}"
 
 
-def find_doubts(model: ItemModel) -> list[Problem]:
+def find_warnings(model: ItemModel) -> list[Problem]:
     """What is allowed, but seldom meant."""
     expressions = model.expressions()
     used = {split_name(name)[0] for expression in expressions for name in expression.names}
-    doubts = [
+    warnings = [
         (element.line, f"{name} is used nowhere")
         for name, element in model.elements.items()
         if name not in used
     ]
-    return [problem_at(model.file, *doubt) for doubt in [*doubts, *_wrong_articles(model)]]
+    return [problem_at(model.file, *warning) for warning in [*warnings, *_wrong_articles(model)]]
 
 
 def _wrong_articles(model: ItemModel) -> Iterator[tuple[int, str]]:
     for part in model.parts:
         for template in (forms[MAIN_FORM] for forms in part.listed):
-            for before, slot in zip(template.pieces, template.pieces[1:], strict=False):
+            for before, slot in zip(template.contents, template.contents[1:], strict=False):
                 if not (isinstance(before, str) and isinstance(slot, Slot)):
                     continue
                 if not (article := _FIXED_ARTICLE.search(before)):

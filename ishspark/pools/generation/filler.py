@@ -102,8 +102,8 @@ class Filler:
 
     def _fill(self, template: Template, choice: Choice) -> str:
         text, gap = "", False
-        for piece in template.pieces:
-            shown = piece if isinstance(piece, str) else self._show(piece, choice)
+        for content in template.contents:
+            shown = content if isinstance(content, str) else self._show(content, choice)
             if gap and shown and shown[0] in " .,;:?!":
                 text = text.removesuffix(" ")  # an empty value leaves no stray space
             text, gap = text + shown, not shown

@@ -45,24 +45,24 @@ class Slot:
 class Template:
     """Text with `[[...]]` slots."""
 
-    pieces: tuple[str | Slot, ...]
+    contents: tuple[str | Slot, ...]
     line: int
 
     @classmethod
     def parse(cls, text: str, line: int) -> "Template":
-        pieces: list[str | Slot] = []
-        for position, piece in enumerate(_SLOT.split(text)):
+        contents: list[str | Slot] = []
+        for position, content in enumerate(_SLOT.split(text)):
             if position % 2:
-                pieces.append(Slot.parse(piece, line))
-            elif "[[" in piece or re.search(r"(?<!\[)\[\w+\]\]", piece):
+                contents.append(Slot.parse(content, line))
+            elif "[[" in content or re.search(r"(?<!\[)\[\w+\]\]", content):
                 raise ExpressionError("a slot needs two brackets on each side, as in [[AGE]]")
-            elif piece:
-                pieces.append(piece)
-        return cls(tuple(pieces), line)
+            elif content:
+                contents.append(content)
+        return cls(tuple(contents), line)
 
     @cached_property
     def expressions(self) -> list[Expression]:
-        return [piece.expression for piece in self.pieces if isinstance(piece, Slot)]
+        return [content.expression for content in self.contents if isinstance(content, Slot)]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -71,8 +71,8 @@ class Template:
     @cached_property
     def source(self) -> str:
         return "".join(
-            piece if isinstance(piece, str) else f"[[{piece.expression.source}]]"
-            for piece in self.pieces
+            content if isinstance(content, str) else f"[[{content.expression.source}]]"
+            for content in self.contents
         )
 
 

@@ -23,7 +23,7 @@ from ishspark.pools.generation.batches import (
     STEMS_WITH_SEVERAL_KEYS,
     UNTIDY_TERMS,
 )
-from ishspark.pools.generation.checks import find_doubts
+from ishspark.pools.generation.checks import find_warnings
 from ishspark.pools.generation.generator import RULED_OUT, TOO_FEW_DISTRACTORS
 from ishspark.pools.generation.model import ItemModel
 from ishspark.pools.generation.model_files import read_models
@@ -43,7 +43,7 @@ LEFT_OUT = {
     TOO_FEW_DISTRACTORS: "with too few distractors",
     REPEATS: "repeats dropped",
 }
-TALLIES = [*LEFT_OUT, STEMS_WITH_SEVERAL_KEYS]
+COUNTED = [*LEFT_OUT, STEMS_WITH_SEVERAL_KEYS]
 
 
 def run(job: Job, inputs: Sequence[str], settings: GenerateSettings, format: str | None) -> None:
@@ -68,23 +68,23 @@ def generate(job: Job, models: Sequence[ItemModel], settings: GenerateSettings) 
                 f"limit is {settings.max_combinations:,}. "
                 f"Use {remedy if job.out else 'sample=N, or the command ishspark generate'}"
             )
-        for doubt in find_doubts(model):
-            job.warn(str(doubt))
+        for warning in find_warnings(model):
+            job.warn(str(warning))
     schema = batches.item_schema(models)
     drafts = _drafts(job, models, settings, batches.draft_schema(schema))
-    counts = _read_tallies(job)
+    counts = _read_counts(job)
     sizes = {model.name: _count_drafts(model, counts[model.name]) for model in models}
     # A notebook gets the items in the order of their combinations.
     order = ["model", "stem", "id"]
     if job.out is None:
         schema, order = schema.append(pa.field("order", pa.int64())), ["model", "order"]
     job.write_table("items", _distinct(job, drafts, sizes), schema, sort=order, labels=LABELS)
-    counts = _read_tallies(job)
+    counts = _read_counts(job)
     rows = [
         {"model": model.name, "items": sizes[model.name] - counts[model.name][REPEATS]}
         # A sampled model can have more combinations than an integer column holds.
         | {"combinations": float(min(model.combinations, 10**300))}
-        | {name: counts[model.name][name] for name in TALLIES}
+        | {name: counts[model.name][name] for name in COUNTED}
         for model in models
     ]
     job.write_table("models", pa.Table.from_pylist(rows), labels=LABELS)
@@ -101,7 +101,7 @@ def _drafts(
     sizes = [min(model.combinations, settings.sample or model.combinations) for model in models]
     room = max(min(FEWEST_A_TASK, ceil(sum(sizes) / job.engine.cores)), sum(sizes) // MOST_TASKS)
     tasks: list[Task] = []
-    filled, tallies = room, job.scratch("tallies")
+    filled, folder = room, job.scratch("counts")
     for number, size in enumerate(sizes):
         step = size if settings.sample else room
         for start in range(0, size, step):
@@ -115,14 +115,16 @@ def _drafts(
         for number, span in task:
             model = models[number]
             for place, made in enumerate(batches.make_drafts(model, span, settings, schema)):
-                yield _tallied(tallies, f"{span.start}-{place}-{number}", model.name, *made)
+                yield _with_counts_saved(
+                    folder, f"{span.start}-{place}-{number}", model.name, *made
+                )
 
     return job.checkpoint("drafts", Shards(draft, tasks), schema, "Generating items")
 
 
 def _distinct(job: Job, drafts: Shards, sizes: Mapping[str, int]) -> Shards:
     """Drafts that share a model and a stem meet in one task."""
-    names, counts, tallies = list(sizes), np.array(list(sizes.values())), job.scratch("tallies")
+    names, counts, folder = list(sizes), np.array(list(sizes.values())), job.scratch("counts")
     parts = -(-counts // grouping.MOST_ROWS)
 
     def with_group(rows: pa.Table) -> pa.Table:
@@ -132,23 +134,25 @@ def _distinct(job: Job, drafts: Shards, sizes: Mapping[str, int]) -> Shards:
 
     def finish(rows: pa.Table) -> pa.Table:
         group, model = str(rows[grouping.GROUP][0]), rows["model"][0].as_py()
-        return _tallied(tallies, group, model, *batches.without_repeats(rows))
+        return _with_counts_saved(folder, group, model, *batches.without_repeats(rows))
 
     group_sizes = np.repeat(counts // parts, parts).tolist()
     return grouping.by_group(job.engine, drafts.map(with_group), group_sizes).map(finish)
 
 
-def _tallied(folder: str, name: str, model: str, items: pa.Table, counts: Counter[str]) -> pa.Table:
+def _with_counts_saved(
+    folder: str, name: str, model: str, items: pa.Table, counts: Counter[str]
+) -> pa.Table:
     """A file of its own keeps a count right when a task runs twice, or not again."""
     filesystem.write_json(filesystem.join(folder, f"{name}.json"), [model, counts])
     return items
 
 
-def _read_tallies(job: Job) -> dict[str, Counter[str]]:
+def _read_counts(job: Job) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for file in filesystem.list_files(job.scratch("tallies")):
-        model, tally = filesystem.read_json(file.uri)
-        counts[model].update(tally)
+    for file in filesystem.list_files(job.scratch("counts")):
+        model, saved = filesystem.read_json(file.uri)
+        counts[model].update(saved)
     return counts
 
 
@@ -163,10 +167,10 @@ def _count_drafts(model: ItemModel, counts: Counter[str]) -> int:
 
 
 def _summarize(job: Job, models: Sequence[dict[str, Any]], settings: GenerateSettings) -> None:
-    totals = {name: sum(row[name] for row in models) for name in ("items", *TALLIES)}
+    totals = {name: sum(row[name] for row in models) for name in ("items", *COUNTED)}
     job.count(models=len(models), **totals)
     job.say(f"Items: {totals['items']:,}, from {len(models):,} model(s)")
-    say_by_model(job, [f"{row['model']}: {_account(row, settings)}" for row in models], "models")
+    say_by_model(job, [f"{row['model']}: {_describe(row, settings)}" for row in models], "models")
 
 
 def _warn_of_items(job: Job, model: str, counts: Counter[str], settings: GenerateSettings) -> None:
@@ -187,7 +191,7 @@ def _warn_of_items(job: Job, model: str, counts: Counter[str], settings: Generat
         )
 
 
-def _account(row: dict[str, Any], settings: GenerateSettings) -> str:
+def _describe(row: dict[str, Any], settings: GenerateSettings) -> str:
     combinations = f"{row['combinations']:,.15g} combination(s)"
     if settings.sample:
         how = "drawn from" if row["items"] == settings.sample else "are all that it has, from"

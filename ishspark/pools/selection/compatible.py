@@ -1,7 +1,8 @@
 """Items that can be used together: no two are a pair that `enemies` lists by default."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,46 +10,72 @@ from numpy.typing import NDArray
 
 from ishspark.enemies.judge import scores
 from ishspark.enemies.settings import DEFAULT_CUT
+from ishspark.engine.shards import runs
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.neighbours import nearest
-from ishspark.matching.parts import spans_of, with_spans
+from ishspark.matching.parts import Spans, spans_of, with_spans
 from ishspark.matching.profiles import Profiles
-from ishspark.pools.selection.picking import JUDGED_NEIGHBOURS, Balance, Rows, farthest_first
+from ishspark.pools.selection.picking import (
+    JUDGED_NEIGHBOURS,
+    Balance,
+    Rows,
+    Vectors,
+    farthest_first,
+)
 
 Flags = NDArray[np.bool_]
 
 ALL_PAIRS_UP_TO = 1_000
 """Of more items than these, each is judged against its nearest."""
-PAIRS_AT_ONCE = 100_000
+ITEMS_AT_ONCE, PAIRS_AT_ONCE = 10_000, 100_000
 
 
+@dataclass(frozen=True)
 class Candidates:
     """Items as they are read, ready to be picked from."""
 
-    def __init__(self, items: pa.Table, matcher: Matcher) -> None:
-        self._items, self._matcher = items, matcher
+    items: pa.Table
+    spans: Spans
+    """Of the passages that were pasted into several of these stems."""
+    profiles: Profiles
+    matcher: Matcher
+
+    @classmethod
+    def of(cls, items: pa.Table, matcher: Matcher) -> "Candidates":
         spans = spans_of(items)
-        self._share_passages = bool(spans.any())
-        self.profiles = matcher.items(with_spans(items, spans))
-        self.vectors = self.profiles.vectors()
+        return cls(items, spans, matcher.items(with_spans(items, spans)), matcher)
+
+    @classmethod
+    def of_each(cls, pools: Sequence[pa.Table], matcher: Matcher) -> Iterator["Candidates"]:
+        """The same for many small pools, which the matcher reads far sooner together."""
+        for some in runs(((pool, len(pool)) for pool in pools), ITEMS_AT_ONCE):
+            spans = list(map(spans_of, some))
+            every = matcher.items(with_spans(pa.concat_tables(some), np.concatenate(spans)))
+            ends = np.cumsum(list(map(len, some)))
+            for pool, own, end in zip(some, spans, ends, strict=True):
+                yield cls(pool, own, every.take(np.arange(end - len(pool), end)), matcher)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        return self.profiles.vectors()
 
     def pick(
         self,
         count: int,
         balance: Sequence[Balance] = (),
         taken: int = 0,
-        barred: Callable[[Rows, Rows], Rows] | None = None,
+        excluded: Callable[[Rows, Rows], Rows] | None = None,
     ) -> Rows:
         """At most `count` rows, in the order picked. The first `taken` rows are picks already.
 
-        `barred` is given new picks and the rows still open, and gives rows that may not be used.
+        `excluded` is given new picks and the rows still open, and gives rows that may not be used.
         """
         picks, rest = np.arange(taken), np.arange(taken, len(self.vectors))
         while True:
             rows, before = np.append(picks, rest), len(picks)
             picks = self._farthest_first(rows, count, balance, before)
             rest = np.setdiff1d(rest, picks)
-            unfit = barred(picks[before:], rest) if barred else picks[:0]
+            unfit = excluded(picks[before:], rest) if excluded else picks[:0]
             fit = picks[~np.isin(picks, unfit)]
             fit = fit[self._stand_alone(fit)]
             if len(fit) == len(picks):
@@ -66,8 +93,10 @@ class Candidates:
 
     def _stand_alone(self, picks: Rows) -> Flags:
         """Judged again as a bank of their own, in which a passage may no longer be seen as one."""
-        if self._share_passages and len(picks) > 1:
-            return without_enemies(self._matcher.items(self._items.take(picks)))
+        if len(picks) > 1 and self.spans[picks].any():
+            items = self.items.take(picks)
+            if ((spans := spans_of(items)) != self.spans[picks]).any():
+                return without_enemies(self.matcher.items(with_spans(items, spans)))
         if len(picks) > JUDGED_NEIGHBOURS:
             return without_enemies(self.profiles.take(picks))
         return np.ones(len(picks), bool)

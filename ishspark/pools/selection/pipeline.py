@@ -28,8 +28,8 @@ from ishspark.text.glossary import Glossary
 Draws = NDArray[np.uint64]
 
 CANDIDATES_A_PICK = 3
-MANY_BARRED = 0.2
-"""When the bank bars this share of the picks, all candidates are compared with it at once."""
+MANY_EXCLUDED = 0.2
+"""When the bank excludes this share of the picks, all candidates are compared with it at once."""
 QUICK_NEIGHBOURS = 3
 
 
@@ -55,10 +55,10 @@ def select(
                 waiting = _without_enemies_of(job, pool, waiting, picked, matcher)
             fresh, waiting = _fetch(job, pool, waiting[:room]), waiting[room:]
             items = pa.concat_tables([picked.cast(fresh.schema), fresh])
-            candidates = Candidates(items, matcher)
+            candidates = Candidates.of(items, matcher)
             balance = [column.balance(items, job.language) for column in columns]
-            barred = partial(against.barred, candidates.profiles) if against else None
-            picked = items.take(candidates.pick(count, balance, len(picked), barred))
+            excluded = partial(against.excluded, candidates.profiles) if against else None
+            picked = items.take(candidates.pick(count, balance, len(picked), excluded))
             seen.append(fresh)
     job.count(pool_items=size, compared=size - len(waiting), against_bank=bank is not None)
     tables.write(job, picked, seen[0], columns, matcher, count)
@@ -119,9 +119,9 @@ class _Bank:
                 job.engine, "Reading the bank"
             )
 
-    def barred(self, candidates: Profiles, picks: Rows, rest: Rows) -> Rows:
+    def excluded(self, candidates: Profiles, picks: Rows, rest: Rows) -> Rows:
         found = self._with_enemies(candidates, picks, JUDGED_NEIGHBOURS)
-        if len(found) > MANY_BARRED * len(picks):
+        if len(found) > MANY_EXCLUDED * len(picks):
             return np.append(found, self._with_enemies(candidates, rest, QUICK_NEIGHBOURS))
         return found
 

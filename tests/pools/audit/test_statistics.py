@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 import ishspark
 from ishspark.errors import InputError
 from ishspark.formats.items import items_from_table
-from ishspark.matching.matcher import Matcher
-from ishspark.pools.audit import findings, intake
-from ishspark.pools.audit.findings import check_size, combine
+from ishspark.pools.audit import intake
+from ishspark.pools.audit.findings import check_size, combine, examine
 from ishspark.pools.audit.moments import squared_length
 from ishspark.pools.audit.pool import MEASURES, mask_numbers
 from ishspark.pools.audit.settings import AuditSettings
@@ -39,10 +38,6 @@ def pairs(pool):
 @pytest.fixture(scope="module")
 def space(pool):
     return Space.from_texts(pool.stem, SETTINGS)
-
-
-def examine(items, space, *arguments):
-    return findings.examine(items, space, Matcher(), *arguments)
 
 
 def prepared(pool):

@@ -1,25 +1,24 @@
-"""The pages of `generate`, `audit` and `select`."""
+"""The page of `audit`."""
 
-from bisect import bisect_right
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from string import ascii_uppercase
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
 
 from ishspark.enemies.settings import DEFAULT_CUT
-from ishspark.items.page import ITEMS_SHOWN, item_cards
 from ishspark.pools.audit.tables import ENDS
 from ishspark.report.charts import Axis, Chart
 from ishspark.report.marking import read_items
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Bin, Result, Row
+from ishspark.report.wording import whole
 
 MODELS_SHOWN = 500
-MODELS_LISTED = 300
-SELECTED_SHOWN, CLOSEST_SHOWN, VALUES_SHOWN = 500, 5, 300
-MODELS_NUMBERED = 20
-USABLE_BANDS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
+MODELS_LETTERED = 20
+USABLE_BANDS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100)
 RULES = {"ish": "ish", "csi_masked": "csi"}
 """The verdict that each measure decides."""
 TITLES = {"ish": "ISH", "csi_masked": "CSI, numbers masked"}
@@ -39,36 +38,42 @@ def audit(result: Result) -> str:
             for end in ENDS[: model["usable_of"] - 1]
         ]
     plotted = result.top("models", ["model"], MODELS_SHOWN).rows  # not the worst: a fair picture
-    # Dots are numbered as the rows of the table are, since names would cover each other.
-    numbers = {model["model"]: number for number, model in enumerate(models.rows, 1)}
+    # A few dots get the letters of their rows in the table, since names would cover each other.
+    few = models.total <= MODELS_LETTERED
+    letters = dict(
+        zip((model["model"] for model in models.rows), ascii_uppercase * few, strict=False)
+    )
     changed = pc.field("change") != "unchanged"
-    usable = Counter(n for rows in result.scan("models", ["usable"]) for n in rows[0].to_pylist())
     return render_page(
         "pools/audit",
         result,
         models=models,
         cards=render_cards("pools/model", models, cut=DEFAULT_CUT),
-        charts=[_mean_and_sd(plotted, measure, settings, numbers) for measure in RULES],
+        charts=[_mean_and_sd(plotted, measure, settings, letters) for measure in RULES],
         plotted=len(plotted),
-        numbered=len(plotted) <= MODELS_NUMBERED,
-        by_usable=_in_bands(usable),
+        letters=letters,
+        by_usable=_by_usable_items(result),
         changes=result.top("changes", ["-drifted", "model"], MODELS_SHOWN, changed),
     )
 
 
-def _in_bands(models: Mapping[int, int]) -> dict[str, int]:
-    """How many models have each number of usable items."""
-    bands: Counter[str] = Counter()
-    for usable, count in sorted(models.items()):
-        band = bisect_right(USABLE_BANDS, usable)
-        low, high = USABLE_BANDS[band - 1], [*USABLE_BANDS, 0][band] - 1
-        name = f"{low} or more" if high < 0 else f"{low} to {high}" if high > low else f"{low}"
-        bands[name] += count
-    return bands
+def _by_usable_items(result: Result) -> Chart:
+    tables = result.scan("models", ["usable"])
+    usable = np.concatenate([rows["usable"].to_numpy() for rows in tables])
+    models = np.bincount(np.searchsorted(USABLE_BANDS, usable, "right") - 1).tolist()
+    ends = [
+        f"{low}" if low + 1 == high else f"{low}+" for low, high in pairwise([*USABLE_BANDS, 0])
+    ]
+    names = [(place + 0.5, name) for place, name in enumerate(ends[: len(models)])]
+    x = Axis("Usable items", 0, len(models), names)
+    y = Axis.over("Models", [0, 1.15 * max(models)], whole, 4, least_step=1)
+    chart = Chart("How many models have each number of usable items", x, y)
+    chart.area([(place + 0.1, place + 0.9, count) for place, count in enumerate(models)], "main")
+    return chart
 
 
 def _mean_and_sd(
-    models: Sequence[Row], measure: str, settings: Mapping[str, Any], numbers: Mapping[str, int]
+    models: Sequence[Row], measure: str, settings: Mapping[str, Any], letters: Mapping[str, str]
 ) -> Chart:
     rule, title = RULES[measure], TITLES[measure]
     points = [
@@ -85,12 +90,11 @@ def _mean_and_sd(
     chart.area([(least_mean, 1, most_sd)], "zone")
     chart.line([(least_mean, 0), (least_mean, y.high)], "limit")
     chart.line([(x.low, most_sd), (1, most_sd)], "limit")
-    few = len(models) <= MODELS_NUMBERED
     for model, point in points:
         described = f"{model['model']}: mean {point[0]:.2f}, SD {point[1]:.2f}"
-        chart.dot(point, model[f"{rule}_verdict"] or "none", described, 4.5 if few else 2.2)
-    for model, point in sorted(points, key=lambda each: each[1][1]) if few else ():
-        chart.label(point, str(numbers[model["model"]]))  # labels stack upwards
+        chart.dot(point, model[f"{rule}_verdict"] or "none", described, 4.5 if letters else 2.2)
+    for model, point in sorted(points, key=lambda each: each[1][1]) if letters else ():
+        chart.label(point, letters[model["model"]])  # labels stack upwards
     return chart
 
 
@@ -114,22 +118,3 @@ def _shares(rows: Sequence[Row], measure: str) -> list[Bin]:
     bins = [row for row in rows if row["measure"] == measure]
     total = sum(row["pairs"] for row in bins)
     return [(row["low"], row["high"], row["pairs"] / total) for row in bins]
-
-
-def generate(result: Result) -> str:
-    sample = result.top("items", ["id"], ITEMS_SHOWN, turns="model")
-    models = result.head("models", MODELS_LISTED)
-    return render_page("pools/generate", result, cards=item_cards(sample), models=models)
-
-
-def select(result: Result) -> str:
-    closest = result.top("closest", ["-score", "id_a", "id_b"], CLOSEST_SHOWN).rows
-    items = read_items(result, "items", (pair[f"id_{end}"] for pair in closest for end in "ab"))
-    return render_page(
-        "pools/select",
-        result,
-        closest=[(items[pair["id_a"]], items[pair["id_b"]], pair["score"]) for pair in closest],
-        balance=result.head("balance", VALUES_SHOWN),
-        cards=item_cards(result.top("items", ["pick"], SELECTED_SHOWN)),
-        cut=DEFAULT_CUT,
-    )
