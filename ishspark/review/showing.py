@@ -35,6 +35,8 @@ def pair(a: marking.Item, b: marking.Item, evidence: Mapping[str, Any]) -> dict[
 def found_pair(finding: Finding) -> dict[str, Any]:
     assert finding.b
     evidence = finding.evidence | {"score": finding.score, "kind": finding.kind}
+    if finding.queue == "close":  # a kind would claim what the score does not
+        evidence["kind"] = "close_pair"
     return pair(item(finding.a), item(finding.b), evidence)
 
 

@@ -60,7 +60,6 @@ class Filter:
     words: str = ""
     """An id, or words that one of the items holds."""
     topic: str | None = None
-    source: str | None = None
 
 
 class Tally(NamedTuple):
@@ -108,7 +107,7 @@ def places(
 
 
 def count(store: Store, wanted: Filter) -> Count:
-    if wanted.words.strip() or wanted.topic or wanted.source or wanted.min_score:
+    if wanted.words.strip() or wanted.topic or wanted.min_score:
         query, values = _selection(store, wanted)
         found = store.value(f"SELECT count(*) FROM ({query} LIMIT {COUNTED + 1})", values)
         return Count(min(found, COUNTED), found <= COUNTED)
@@ -180,10 +179,6 @@ def _selection(store: Store, wanted: Filter) -> tuple[str, list[Any]]:
         table = "findings INDEXED BY findings_by_run"
         terms.append("found_in IN (SELECT run FROM runs WHERE run >= ?)")
         values.append(latest_run(store, wanted.queue))
-    if wanted.source:
-        table = "findings INDEXED BY findings_by_source"
-        terms.append("source = ?")
-        values.append(wanted.source)
     if not (chosen := _chosen_items(store, wanted)):
         return f"SELECT score, finding FROM {table} WHERE {' AND '.join(terms)}", values
     start = f"WITH chosen (item) AS MATERIALIZED ({' INTERSECT '.join(chosen)})"

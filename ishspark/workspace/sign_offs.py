@@ -121,7 +121,7 @@ def _record(store: Store, number: int) -> dict[str, Any]:
         "sources": sources.described(store),
         "closest": len(closest.of_form(store, number)),
         "findings": [finding for finding, is_listed in touching.items() if is_listed],
-        "open_leads": _open_leads(store, held),
+        "open_leads": open_leads(store, held),
         "decisions": [
             {name: row.get(name) for name in columns}
             for row in decision_tables.described(store, touching)
@@ -144,7 +144,7 @@ def _touching(store: Store, held: Sequence[int]) -> dict[int, bool]:
     return dict(store.execute(query, [listed(held)] * 2).fetchall())
 
 
-def _open_leads(store: Store, held: Sequence[int]) -> int:
+def open_leads(store: Store, held: Sequence[int]) -> int:
     query = f"""
         SELECT count(*) FROM findings INDEXED BY findings_by_a
         WHERE a {AMONG} AND b IS NULL AND queue = 'lead' AND live AND upheld IS NULL

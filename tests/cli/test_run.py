@@ -30,7 +30,9 @@ def months(project):
 
 
 def lines(month, part):
-    return [line["text"] for line in manifest_of(month)["counts"][part]]
+    return [
+        line["text"] if part == "tasks" else line for line in manifest_of(month)["counts"][part]
+    ]
 
 
 def test_two_months(cli, project, examples, browser):
@@ -43,7 +45,7 @@ def test_two_months(cli, project, examples, browser):
     )
     leaked, pairs = len(rows_of(first / "leaks", "retire")), rows_of(first / "enemies", "enemies")
     tasks = lines(first, "tasks")
-    assert tasks[0].startswith(f"Retire {leaked} leaked items") and "Repair forms A, B" in tasks
+    assert tasks[1].startswith(f"Retire {leaked} leaked items") and "Repair forms A, B" in tasks
     assert f"Review {len(pairs)} pairs of possible enemies" in tasks
 
     lead = Person.lead_of(home / "workspace")

@@ -5,11 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
+from ishspark.report.wording import figure
 from ishspark.review.agreement import TwoVerdicts, agreement
+from ishspark.review.finding_queue import least_score
+from ishspark.review.panel import Panel
 from ishspark.review.workflow import CARDS_A_PAGE
 from ishspark.workspace import findings
 from ishspark.workspace.store import Store
-from tests.support.review import FRAGMENT, LEAD, LEAK, PAIRS, STEMS, Person, text_of
+from tests.support.review import ANSWERS, FRAGMENT, LEAD, LEAK, PAIRS, STEMS, Person, text_of
 from tests.support.workspace import bank_of, put_bank
 
 
@@ -155,3 +158,46 @@ def test_names_are_distinct_and_a_new_link_ends_the_old(lead):
         lead.app, lead.post("/panel/links", renew="One").get_element_by_id("link").value
     )
     assert [each.client.get("/").status_code for each in (one, renewed)] == [401, 200]
+
+
+def test_a_panel_of_format_1_opens_whole(scores, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr(Panel, "migrations", Panel.migrations[:1])
+        with Panel(scores) as panel, panel.turn():
+            panel.add("One"), panel.add("Two"), panel.set_share(1)
+            links = [f"/join/{panel.new_secret(name)}" for name in (panel.lead(None).name, "Two")]
+            panel.execute(
+                "INSERT INTO responses VALUES (1, 'p', 'r0', ?, NULL, '{}', 1, 'decided', '2')",
+                [ANSWERS[0]],
+            )
+            panel.execute("INSERT INTO ratings VALUES (1, 1, '2', 0, 'One', '2026', 'apt', NULL)")
+            panel.execute("INSERT INTO hands VALUES ('responses', 'One', '[2]', 1e12)")
+            query = "INSERT INTO blind_verdicts VALUES ('responses', 1, .5, 'One', '2', NULL, NULL)"
+            panel.execute(query)
+    app = Person.lead_of(scores).app
+    lead, two = (Person(app, link) for link in links)
+    assert list(two.forms("/responses")) == ["/responses/1", "/responses/3"]
+    assert "Responses 2 1 0 1" in lead.text("/panel")
+    final = lead.download("/final-scores.csv")[0]
+    assert (final["final_score"], final["notes"]) == ("2", "apt")
+
+
+def test_a_note_reopens_nothing_and_a_repeat_needs_one_undo(scores):
+    lead = Person.lead_of(scores)
+    one, two = lead.invite("One"), lead.invite("Two")
+    forms = [each.forms("/responses/1")["/responses/1"] for each in (one, two)]
+    one.press(forms[0], verdict="2"), two.press(forms[1], verdict="0")
+    settled = lead.decide("/responses/1", "1")
+    one.press(forms[0], note="I still say 2")
+    final = lead.download("/final-scores.csv")[0]
+    assert (final["final_score"], final["notes"]) == ("1", "I still say 2")
+    lead.press(lead.press(settled, verdict="1"), undo=1)
+    assert lead.download("/final-scores.csv")[0]["scored_by"] == "disputed"
+
+
+@given(st.floats(0, 1), st.integers(0, 1000), st.integers(-2, 2))
+def test_a_least_score_agrees_with_what_a_card_reads(wanted, thousandths, steps):
+    score = thousandths / 1000 + steps * 2**-53
+    for least in (wanted, round(score, 2), round(score, 2) + 0.01):
+        if 0 <= score <= 1 and least <= 1:
+            assert (score >= least_score(least)) == (float(figure(score)) >= least)

@@ -72,7 +72,6 @@ def test_a_late_reply_leaves_the_typist_alone(app, page, store):
 
 def test_a_late_refusal_leaves_the_typist_alone_and_is_not_forgotten(app, page, store):
     page.goto(f"{app.address}/pairs")
-    put_bank(store, bank_of(STEMS), PAIRS)  # gives the item of pair 4 another text
     put_bank(store, bank_of(STEMS | {"Q00": "Something else?"}), PAIRS)
     with app.holding_replies():
         card(page, 5).press("e")
@@ -117,15 +116,22 @@ def test_undo_takes_back_what_was_pressed_however_late_the_replies(app, page, st
     assert (in_force(store), card(page, 4).locator(".outcome").inner_text()) == ({}, "Undone.")
 
 
-@pytest.mark.parametrize("is_cleared_first", [True, False])
-def test_clearing_the_box_decides_one_pair_of_the_copies(app, page, store, is_cleared_first):
+def test_clearing_the_box_decides_one_pair_of_the_copies(app, page, store):
+    def press(verdict, copies):
+        with app.holding_replies():
+            page.get_by_label("All 3 pairs").set_checked(copies)
+            button(page, 1, verdict).click()
+        type_keys(page, "")
+        return states_of(store, 1, 2, 3)
+
     page.goto(f"{app.address}/pairs")
-    steps = [page.get_by_label("All 3 pairs").uncheck, button(page, 1, "Enemy").click]
-    with app.holding_replies():
-        for step in steps if is_cleared_first else steps[::-1]:
-            step()
-    type_keys(page, "")
-    assert states_of(store, 1, 2, 3) == ["confirmed", "open", "open"]
+    assert press("Enemy", False) == ["confirmed", "open", "open"]
+    assert press("Enemy", True) == ["confirmed"] * 3
+    page.get_by_label("All 3 pairs").uncheck()
+    assert card(page, 1).locator(".outcome").inner_text().startswith("Saved for all.")
+    assert press("Not enemy", False) == ["dismissed", "confirmed", "confirmed"]
+    assert press("Enemy", True) == ["confirmed"] * 3
+    assert press("Enemy", False) == ["confirmed", "open", "open"]
     page.goto(f"{app.address}/pairs/1")
     type_keys(page, "n")
     assert states_of(store, 1, 2, 3) == ["dismissed", "open", "open"]
@@ -176,9 +182,7 @@ def test_every_count_is_of_pairs(app, page, sign_in):
     follow(one, "My decisions")
     assert one.inner_text(".status").startswith("You have decided 3 pairs.")
     page.reload()
-    assert page.locator("tr:has-text('Pairs')").first.inner_text().split()[:5] == [
-        *("Pairs", "25", "3", "0", "3")
-    ]
+    assert page.locator("tbody td").all_inner_texts()[:4] == ["25", "3", "0", "3"]
     assert page.locator("tr:has-text('One') td").first.inner_text() == "3"
     follow(page, "Waiting")
     assert "3 for a second opinion" in page.inner_text("main")
@@ -207,7 +211,7 @@ def test_a_leads_address_opens_for_a_reviewer_and_keeps_blind_verdicts(app, sign
     app.lead.post("/panel/share", percent=50)  # draws the second
     one = sign_in(app.lead.invite("One").link)
     one.goto(f"{app.address}/pairs/all?show=confirmed")
-    assert (card(one, 4).count(), one.inner_text(".status")[:15]) == (1, "1 to 1 of 1 pair"[:15])
+    assert card(one, 4).count() == 1 and "1 to 1 of 1 pair," in one.inner_text(".status")
     one.goto(f"{app.address}/pairs/disputes")
     assert one.get_by_label("Show").input_value() == "disputed"
 

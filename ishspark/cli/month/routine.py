@@ -65,15 +65,15 @@ def _run(
         number=before.get("number", 0) + 1,
         inputs=month.inputs,
         name=month.folder.name,
-        workspace=str(local_folder(project.workspace).resolve()),
+        workspace=project.workspace,
         earlier=[each.name for each in month.earlier],
         steps={name: result.manifest["summary"] for name, result in results.items()},
-        news=[line._asdict() for line in news],
-        tasks=[line._asdict() for line in tasks],
+        news=news,
+        tasks=[task._asdict() for task in tasks],
     )
     job.say(f"New since {month.earlier[0].name}:" if before else "This is the first run:")
     for line in news:
-        job.say(f"  {line.text}")
+        job.say(f"  {line}")
     job.say("To do:" if any(task.must for task in tasks) else "Nobody has to act")
     for task in tasks:
         job.say(f"  {task.text}" + " (when you are ready)" * (not task.must))

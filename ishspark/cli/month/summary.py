@@ -29,7 +29,7 @@ _QUEUES: dict[findings.Queue, tuple[str, str, str, str]] = {
 """What one is called, and several; the step that lists them; and their page in the app."""
 
 
-class Line(NamedTuple):
+class Task(NamedTuple):
     text: str
     step: str | None
     """The one whose report says more."""
@@ -37,17 +37,17 @@ class Line(NamedTuple):
     must: bool = True
 
 
-def news(store: Store, since: int) -> list[Line]:
+def news(store: Store, since: int) -> list[str]:
     """What came after the run `since`, also by commands that were given by hand."""
     query = "SELECT DISTINCT change, id FROM versions WHERE run > ? ORDER BY id"
     changed = defaultdict(list)
     for change, id in store.execute(query, [since]):
         changed[change].append(id)
     lines = [
-        Line(f"{counted(len(ids), 'item')} {said}" + f": {few(ids)}" * bool(since), "sync")
+        f"{counted(len(ids), 'item')} {said}" + f": {few(ids)}" * bool(since)
         for change, said in _CHANGES.items()
         if (ids := changed[change])
-    ] or [Line("The bank has not changed", "sync")]
+    ] or ["The bank has not changed"]
 
     query = """
         SELECT kind, sum(count) FROM tallies WHERE queue = ? AND state != 'dismissed'
@@ -56,11 +56,11 @@ def news(store: Store, since: int) -> list[Line]:
     if kinds := dict(store.execute(query, ["pair", since]).fetchall()):
         pairs = counted(sum(kinds.values()), *_QUEUES["pair"][:2])
         shares = ", ".join(f"{count:,} {spoken(kind)}" for kind, count in kinds.items())
-        lines.append(Line(f"{pairs} found: {shares}", "enemies"))
+        lines.append(f"{pairs} found: {shares}")
     else:
-        lines.append(Line("No new pair of enemies", "enemies"))
+        lines.append("No new pair of enemies")
     if not store.last_run("leaks"):
-        return [*lines, Line("Leaks were not looked for, since no source has been given", None)]
+        return [*lines, "Leaks were not looked for, since no source has been given"]
 
     leads = sum(count for _, count in store.execute(query, ["lead", since]))
     query = f"""
@@ -70,41 +70,40 @@ def news(store: Store, since: int) -> list[Line]:
     """
     found = store.execute(query, [since]).fetchall()
     if first := [id for id, run in found if run > since]:
-        lines.append(Line(f"{counted(len(first), 'item')} found leaked: {few(first)}", "leaks"))
+        lines.append(f"{counted(len(first), 'item')} found leaked: {few(first)}")
     if again := [id for id, run in found if run <= since]:
-        lines.append(
-            Line(f"{counted(len(again), 'leaked item')} found again: {few(again)}", "leaks")
-        )
+        lines.append(f"{counted(len(again), 'leaked item')} found again: {few(again)}")
     if not found:
-        lines.append(Line("No new leak in what could be read", "leaks"))
+        lines.append("No new leak in what could be read")
     if leads:
-        lines.append(Line(f"{counted(leads, 'lead')} found", "leaks"))
+        lines.append(f"{counted(leads, 'lead')} found")
     return lines
 
 
-def tasks(store: Store, results: Mapping[str, Result]) -> list[Line]:
+def tasks(store: Store, results: Mapping[str, Result]) -> list[Task]:
     """The most urgent first."""
-    found = [*_of_inputs(results), *_of_leaked_items(store)]
+    found = [*_of_inputs(results), *_of_queue(store, "leak"), *_of_leaked_items(store)]
     if "forms" in results:
         found += _of_forms(store, results["forms"])
-    return sorted([*found, *_of_queues(store)], key=lambda task: not task.must)
+    found += [*_of_disputes(store), *_of_queue(store, "lead"), *_of_queue(store, "pair")]
+    return sorted(found, key=lambda task: not task.must)
 
 
-def _of_inputs(results: Mapping[str, Result]) -> Iterator[Line]:
+def _of_inputs(results: Mapping[str, Result]) -> Iterator[Task]:
     for step, result in results.items():
         if rows := result.size("rejected"):
             how = f"The causes are in {step}/{result.file('rejected')}."
-            yield Line(f"Mend {counted(rows, 'row')} that could not be used", step, how)
+            yield Task(f"Mend {counted(rows, 'row')} that could not be used", step, how)
         for gate in result.manifest["failed_gates"] if step != "forms" else ():
             how = "In the project's file, --pass-over is pass_over under [leaks]."
-            yield Line(gate[:1].upper() + gate[1:], step, how * ("--pass-over" in gate))
+            yield Task(gate[:1].upper() + gate[1:], step, how * ("--pass-over" in gate))
 
 
-def _of_leaked_items(store: Store) -> Iterator[Line]:
+def _of_leaked_items(store: Store) -> Iterator[Task]:
     if leaked := Exposure(store).to_retire():
         held = items.get(store, (each.item for each in leaked))
         keys = sum(each.key_exposed for each in leaked)
-        yield Line(
+        yield Task(
             f"Retire {counted(len(leaked), 'leaked item')}"
             + f", {keys:,} with the key exposed" * bool(keys)
             + f": {few([held[each.item].id for each in leaked])}",
@@ -113,7 +112,7 @@ def _of_leaked_items(store: Store) -> Iterator[Line]:
         )
 
 
-def _of_forms(store: Store, checked: Result) -> Iterator[Line]:
+def _of_forms(store: Store, checked: Result) -> Iterator[Task]:
     failed_in_file = {row["form"] for row in checked.rows("form_summary") if not row["passes"]}
     names = defaultdict(list)
     for each in clearances(store, forms.names(store)).values():
@@ -135,17 +134,15 @@ def _of_forms(store: Store, checked: Result) -> Iterator[Line]:
             how = "In the app, under Forms: the panel decides the closest pairs, and a lead signs."
             names["Sign off {}", how, False].append(form.name)
     for (text, how, must), own in names.items():
-        yield Line(text.format(f"form{'s' * (len(own) > 1)} {few(own)}"), "forms", how, must)
+        yield Task(text.format(f"form{'s' * (len(own) > 1)} {few(own)}"), "forms", how, must)
 
 
-def _of_queues(store: Store) -> Iterator[Line]:
-    disputes = sum(
-        n for each, n in findings.tallies(store, "close").items() if each.state == "disputed"
-    )
-    for queue, (one, many, step, page) in _QUEUES.items():
-        counts = findings.tallies(store, queue)
-        disputes += sum(n for each, n in counts.items() if each.state == "disputed")
-        if waiting := sum(n for each, n in counts.items() if each.state in ("open", "lapsed")):
-            yield Line(f"Review {counted(waiting, one, many)}", step, f"In the app, under {page}.")
-    if disputes:
-        yield Line(f"Settle {counted(disputes, 'dispute')}", None, "A lead does so in the app.")
+def _of_queue(store: Store, queue: findings.Queue) -> Iterator[Task]:
+    one, many, step, page = _QUEUES[queue]
+    if waiting := findings.count(store, findings.Filter(queue, ["open", "lapsed"])).findings:
+        yield Task(f"Review {counted(waiting, one, many)}", step, f"In the app, under {page}.")
+
+
+def _of_disputes(store: Store) -> Iterator[Task]:
+    if disputes := store.value("SELECT sum(count) FROM tallies WHERE state = 'disputed'"):
+        yield Task(f"Settle {counted(disputes, 'dispute')}", None, "A lead does so in the app.")

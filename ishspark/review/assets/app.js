@@ -4,6 +4,7 @@
 // A reply never moves the focus, and never replaces a control: someone may be typing in it.
 const NOTE_PAUSE = 800;
 const NO_ANSWER = "The server did not answer. Try again.";
+const RESCOPED = ["Saved for this pair only. Press a verdict for all.", "Saved for all. Press a verdict for this pair only."];
 const next = document.getElementById("next");
 const say = (text) => (document.getElementById("said").textContent = text);
 
@@ -36,6 +37,7 @@ class Card {
     this.outcome = this.form.querySelector(".outcome");
     this.said = this.outcome.textContent;
     this.sentNote = this.note.defaultValue;
+    this.sentCopies = this.form.elements.copies?.checked;
     this.verdict = this.form.querySelector("[aria-pressed=true]")?.value;
     // A double click is one press.
     this.form.addEventListener("click", (event) => {
@@ -53,7 +55,7 @@ class Card {
       this.show();
     });
     this.note.addEventListener("blur", () => this.saveNote());
-    this.form.elements.copies?.addEventListener("change", () => this.cover());
+    this.form.elements.copies?.addEventListener("change", () => this.show());
   }
 
   // As it will be once the waiting requests are answered.
@@ -70,7 +72,14 @@ class Card {
     return this.failures.verdict ?? this.failures.note;
   }
 
+  // Whether the box was changed after the verdict, which then does not cover what the box says.
+  get isRescoped() {
+    return Boolean(this.expected) && this.form.elements.copies?.checked !== this.sentCopies;
+  }
+
   decide(verdict) {
+    if (this.isRescoped && (verdict === this.expected || !this.sentCopies)) this.undo();
+    this.sentCopies = this.form.elements.copies?.checked;
     decided.delete(this);
     decided.add(this);
     this.send({ verdict });
@@ -80,14 +89,6 @@ class Card {
     decided.delete(this);
     if (this.form.elements.undo === document.activeElement) this.element.focus({ preventScroll: true });
     this.send({ undo: "1" });
-  }
-
-  // The box also counts when it is changed after the verdict.
-  cover() {
-    const verdict = this.expected;
-    if (!verdict) return;
-    this.undo();
-    this.decide(verdict);
   }
 
   saveNote() {
@@ -152,7 +153,7 @@ class Card {
     }
     this.form.elements.undo.disabled = !this.expected;
     const failed = this.failure && !this.waiting.length;
-    this.outcome.textContent = failed ? `Not saved. ${this.failure}` : this.isBusy ? "Saving…" : this.said;
+    this.outcome.textContent = failed ? `Not saved. ${this.failure}` : this.isBusy ? "Saving…" : this.isRescoped ? RESCOPED[+this.sentCopies] : this.said;
     this.element.classList.toggle("unsaved", Boolean(failed));
     const unsaved = document.querySelectorAll(".work.unsaved").length;
     warning.hidden = !unsaved;

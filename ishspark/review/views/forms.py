@@ -65,6 +65,7 @@ def one(number: str) -> str:
                 for pair in closest.of_form(store, form.number)
             ),
             is_scanned=store.last_run("leaks"),
+            leads=sign_offs.open_leads(store, form.items),
             version=_version(form),
         )
 

@@ -22,7 +22,7 @@ ITEMS_SHOWN = 20
 FINDINGS_SHOWN = 15
 NEAREST_SHOWN = 5
 COLLISIONS_SHOWN = 20
-_ONCE_CONFIRMED = {"lead": "leaks", "close": "pairs"}
+_ONCE_CONFIRMED: dict[findings.Queue, str] = {"lead": "leaks", "close": "pairs"}
 
 
 @routes.get("/items")
@@ -104,28 +104,29 @@ def _findings_of(item: items.Item) -> dict[str, dict[str, Any]]:
         AND (live OR b IS NULL AND {findings.COUNTS}) ORDER BY state = 'dismissed', score DESC, 1
     """
     found = bank().store.execute(query, [item.number]).fetchall()
-    workflows = {queue: site().workflows[name] for queue, name in ADDRESSES.items()}
-    sections: dict[str, list[tuple[Workflow, int]]] = {name: [] for name in ADDRESSES.values()}
-    for number, queue, upheld in found:
-        workflow, section = workflows[queue], ADDRESSES[queue]
-        if (
-            upheld
-            and queue in _ONCE_CONFIRMED
-            and not workflow.blind.hidden_from(g.reviewer.name, [number])
-        ):
-            section = _ONCE_CONFIRMED[queue]
-        sections[section].append((workflow, number))
-    return {
-        name: {
-            "cards": [
-                (workflow.queue.name, card)
-                for workflow, number in rows[:FINDINGS_SHOWN]
-                for card in workflow.cards(g.reviewer, workflow.queue.rows([number]))
-            ],
-            "more": len(rows[FINDINGS_SHOWN:]),
-        }
-        for name, rows in sections.items()
+    hidden = {
+        number
+        for queue in _ONCE_CONFIRMED
+        for number in _workflow(queue).blind.hidden_from(g.reviewer.name, (r[0] for r in found))
     }
+    sections: dict[str, list[int]] = {name: [] for name in ADDRESSES.values()}
+    for number, queue, upheld in found:
+        is_moved = upheld and queue in _ONCE_CONFIRMED and number not in hidden
+        sections[_ONCE_CONFIRMED[queue] if is_moved else ADDRESSES[queue]].append(number)
+    shown = {number for numbers in sections.values() for number in numbers[:FINDINGS_SHOWN]}
+    cards = {}
+    for queue in {row["queue"] for row in found}:
+        workflow = _workflow(queue)
+        rows = workflow.queue.rows(n for n, own, _ in found if own == queue and n in shown)
+        cards |= {c.row.number: (ADDRESSES[queue], c) for c in workflow.cards(g.reviewer, rows)}
+    return {
+        name: {"cards": [cards[n] for n in own[:FINDINGS_SHOWN]], "more": len(own[FINDINGS_SHOWN:])}
+        for name, own in sections.items()
+    }
+
+
+def _workflow(queue: findings.Queue) -> Workflow:
+    return site().workflows[ADDRESSES[queue]]
 
 
 def _written_in(item: items.Item) -> int:
