@@ -46,7 +46,7 @@ class Standing(NamedTuple):
 def in_force(decisions: Iterable[D]) -> list[D]:
     """Each person's latest decision, the oldest first. If their verdicts differ, it is a dispute.
 
-    The latest settlement overrules those that differ from it, whenever they were made. A lead who
+    The latest settlement overrules all before it, and later ones that differ from it. A lead who
     has settled the matter settles it anew with any later decision.
     """
     latest: dict[str, D] = {}
@@ -57,7 +57,7 @@ def in_force(decisions: Iterable[D]) -> list[D]:
         latest[who] = decision
         if decision.settles or who in leads:
             leads.add(who)
-            settlement = decision.verdict
+            latest, settlement = {who: decision}, decision.verdict
     return [each for each in latest.values() if settlement in (None, each.verdict)]
 
 

@@ -1,15 +1,24 @@
-"""A workspace of format version 1 opens whole in every later release. Never save it anew.
+"""Workspaces of format version 1 open whole in every later release. Never save them anew.
 
-It holds the demo's month, with a dismissed leak and an accepted substitute.
+`format_1` holds the demo's month, with a dismissed leak and an accepted substitute.
+`format_1_panel` was written by 46da415. Its panel made notes, disputes, a settlement and an undo,
+and put an item back; `expected.json` has what that release then showed.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 import ishspark
+from ishspark.review.server import create_app
+from ishspark.review.site import Site
+from ishspark.workspace import form_files, swaps
 from ishspark.workspace.store import Store
+from tests.support.review import Person
+
+pytestmark = pytest.mark.filterwarnings("ignore:Failed", "ignore:the decisions on 1 finding")
 
 
 @pytest.fixture
@@ -31,7 +40,6 @@ DECISIONS = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:the decisions on 1 finding")
 def test_its_items_findings_decisions_and_forms_are_there(saved):
     assert len(saved.items()) == len(ishspark.read_items(saved.folder)) == 67
     assert decisions_of(saved) == DECISIONS
@@ -44,10 +52,34 @@ def test_its_items_findings_decisions_and_forms_are_there(saved):
     assert len(repaired) == 22 and "GEO-06" not in set(repaired.id)
 
 
-@pytest.mark.filterwarnings("ignore:the decisions on 1 finding")
 def test_it_takes_the_next_month(saved, examples):
     changes = saved.sync(examples / "bank.csv").change.value_counts().to_dict()
     assert changes == {"retired": 6, "edited": 1, "renamed": 1, "restored": 1}
     assert [status for *_, status in decisions_of(saved)] == ["applied"] * len(DECISIONS)
     leaks = saved.leaks()
     assert len(leaks.query("not new")) > 5 and DECISIONS[-1][0] not in set(leaks.id)
+
+
+def test_a_panels_work_stands_as_it_did(tmp_path):
+    shutil.unpack_archive(
+        Path(__file__).with_name("format_1_panel.tar.xz"), tmp_path, filter="data"
+    )
+    workspace = ishspark.Workspace(tmp_path / "workspace")
+    expected = json.loads((tmp_path / "expected.json").read_text())
+    made = workspace.decisions()
+    assert made.drop(columns="settlement").to_dict("records") == expected["decisions"]
+    assert made.query("settlement == 'yes'").who.tolist() == ["Lead"]
+    listed = workspace.enemies()[["id_a", "id_b", "score", "new", "decision"]]
+    assert listed.values.tolist() == expected["enemies"]
+    with Store.open(workspace.folder) as store:
+        states = store.execute("SELECT finding, state, live FROM findings")
+        assert list(map(list, states)) == expected["states"]
+        assert form_files.repaired(store).to_pydict() == expected["forms"]
+        assert [each.who for form in (1, 2) for each in swaps.standing(store, form)] == [
+            "First reviewer"
+        ]
+        noted = store.value("SELECT finding FROM decisions WHERE note = 'One fact'")
+    app = create_app(Site.open(str(workspace.folder)), "http://localhost")
+    reviewer, path = Person(app, expected["links"]["First reviewer"]), f"/pairs/{noted}"
+    reviewer.press(reviewer.forms(path)[path], undo="1")
+    assert workspace.decisions().status[3:5].tolist() == ["undone"] * 2

@@ -104,8 +104,8 @@ def test_a_lead_settles_by_file_and_a_later_verdict_does_not_reopen_it(cli, work
     cli("decisions", "ws", "--verdicts", CASES / "first.csv", "--who", "Lead", "--settle")
     workspace.decide(CASES / "correction.csv", "Latecomer")
     statuses = dict(workspace.decisions()[["who", "status"]].values)
-    assert statuses == dict.fromkeys(["Reviewer 2", "Lead"], "applied") | dict.fromkeys(
-        ["Reviewer 1", "Latecomer"], "overruled"
+    assert statuses == {"Lead": "applied"} | dict.fromkeys(
+        ["Reviewer 1", "Reviewer 2", "Latecomer"], "overruled"
     )
     assert workspace.forms(CASES / "form.csv").passes
 
