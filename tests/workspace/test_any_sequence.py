@@ -117,6 +117,7 @@ class Month:
     def __init__(self, cli, chance):
         self.cli, self.chance, self.model = cli, chance, Model()
         self.workspace, self.files, self.outcomes = ishspark.Workspace("ws"), [], Counter()
+        self.versions = dict(self.model.bank)
         self.export(self.model.bank)
         for name, id in SOURCES.items():
             stem, options = TEXTS[id][0]
@@ -143,12 +144,11 @@ class Month:
         self.model.sync(bank)
 
     def sync(self):
-        id, bank = self.chance.choice("ABCDE"), dict.fromkeys(TEXTS, 0) | self.model.bank
-        if self.chance.random() < 0.2:
-            del bank[id]
-        elif self.chance.random() < 0.8:
-            bank[id] = 1 - bank[id]
-        self.export(bank)
+        """An item is edited or retired, or nothing happens. A retired one comes back as it was."""
+        id, luck = self.chance.choice("ABCDE"), self.chance.random()
+        if luck < 0.6 and id in self.model.bank:
+            self.versions[id] = 1 - self.versions[id]
+        self.export({each: own for each, own in self.versions.items() if each != id or luck < 0.8})
 
     def scan(self):
         source = self.chance.choice(list(SOURCES))
@@ -277,7 +277,7 @@ STEPS = {
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.drill) for seed in range(2, 12))]
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.drill) for seed in range(2, 20))]
 )
 def test_no_decision_is_lost_and_no_faulty_form_passes(cli, tmp_path, monkeypatch, seed):
     monkeypatch.chdir(tmp_path)
