@@ -8,14 +8,14 @@ import pyarrow as pa
 from ishspark.errors import InputError
 from ishspark.formats.decoding import decode
 from ishspark.formats.items import open_items
-from ishspark.formats.pieces import line_spans, read_span
+from ishspark.formats.large_files import line_spans, read_span
 from ishspark.formats.source import Loaded, Part, ReadOptions, Source
 from ishspark.storage import filesystem
 from ishspark.storage.filesystem import File
 
 PLAIN = (".txt", ".text", ".md")
 LINES = pa.schema({"stem": pa.string(), "options": pa.list_(pa.string())})
-PIECE_BYTES = 16 << 20
+CHUNK_BYTES = 16 << 20
 """A larger text file is read in pieces by executors, and must be UTF-8."""
 
 
@@ -41,7 +41,7 @@ def _holds_items(file: File, options: ReadOptions) -> bool:
     A few questions at the end of a chapter do not make it a bank.
     """
     try:
-        if file.size > PIECE_BYTES:
+        if file.size > CHUNK_BYTES:
             return False
         table = open_items([file.uri], options).read().table
         size = table.select(["passage", "stem", "options"]).nbytes
@@ -51,9 +51,9 @@ def _holds_items(file: File, options: ReadOptions) -> bool:
 
 
 def _parts(file: File, encoding: str | None) -> list[Part]:
-    if file.size <= PIECE_BYTES:
+    if file.size <= CHUNK_BYTES:
         return [_documents(file, filesystem.read_bytes(file.uri), encoding)]
-    return [partial(_piece, file, span) for span in line_spans(file, PIECE_BYTES)]
+    return [partial(_piece, file, span) for span in line_spans(file, CHUNK_BYTES)]
 
 
 def _piece(file: File, span: tuple[int, int]) -> Loaded:

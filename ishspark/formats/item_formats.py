@@ -1,17 +1,18 @@
 """Which reader a file of items needs. Each is imported only for a file that shows its signs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice, pairwise
 
 from ishspark.errors import InputError
 from ishspark.formats import grids
 from ishspark.formats.archives import COMPOUND_FILE, Archive, Tar, is_workbook, is_zip
 from ishspark.formats.columns import MissingColumns
-from ishspark.formats.delimited import numbered_rows, read_delimited
+from ishspark.formats.delimited import is_regular, numbered_rows, read_delimited
+from ishspark.formats.quizzes import anki
 from ishspark.formats.records import read_json
 from ishspark.formats.shapes.names import says
-from ishspark.formats.sheets import HeaderScore, Sheet
+from ishspark.formats.sheets import HeaderScore, Row, Sheet, tidy
 from ishspark.formats.source import ReadOptions
 from ishspark.formats.tables import JSON_START
 
@@ -55,7 +56,18 @@ def _upload(
     separator = next((mark for mark in beside if mark in "\t,;"), "")
     if not separator or not grids.is_special(list(islice(numbered_rows(start, separator), 50))):
         return None
-    return grids.grid_sheet(label, list(numbered_rows(text, separator)), options, score)
+    rows = list(numbered_rows(text, separator))
+    if separator == "\t" and not _is_quoted(text, rows):
+        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+        rows = [(row, list(map(tidy, line.split("\t")))) for row, line in lines]
+    return grids.grid_sheet(label, rows, options, score)
+
+
+def _is_quoted(text: str, rows: Sequence[Row]) -> bool:
+    """To Blackboard a quotation mark is text, but a spreadsheet adds them where a cell needs it."""
+    cells = [cell for _, row in rows for cell in row]
+    is_needed = text.startswith('"') or any(mark in cell for cell in cells for mark in '",\n')
+    return is_needed and is_regular(text.encode(), "\t") and not any("\t" in c for c in cells)
 
 
 def unread(format: str) -> InputError:
@@ -121,6 +133,8 @@ def text_sheet(
         return read_json(label, text[script.end() :].rstrip().rstrip("';"), tree)
     if JSON_START.match(start) and suffix not in YAML:
         return None
+    if anki.HEADER.match(start):
+        return anki.read_anki(label, text, score)
     if sheet := _upload(label, text, start, options, score):
         return sheet
     if suffix in _TABLES:

@@ -19,15 +19,15 @@ from ishspark.formats.cells import set_column
 from ishspark.formats.columns import Column, TableSpec, header_score
 from ishspark.formats.item_rules import ItemRules, counts
 from ishspark.formats.keys import STYLES, decide_style, key_cells, unsettled
+from ishspark.formats.large_files import Map
 from ishspark.formats.layout import Layout
-from ishspark.formats.pieces import Map
 from ishspark.formats.quizzes.files import Files
 from ishspark.formats.shapes import checks, tags, trees
 from ishspark.formats.shapes.choices import packed
+from ishspark.formats.shapes.column_roles import NO_KEYS, ColumnRoles, is_data
 from ishspark.formats.shapes.names import HEADERS, says
-from ishspark.formats.shapes.roles import NO_KEYS, Roles, is_data
 from ishspark.formats.shapes.rows import Shape
-from ishspark.formats.shapes.stacks import with_options_gathered
+from ishspark.formats.shapes.stacked_options import with_options_gathered
 from ishspark.formats.sheets import HEADER_WITHIN, Row, Sheet
 from ishspark.formats.source import DoubtfulReading, Loaded, ReadLine, ReadOptions, Source
 from ishspark.formats.tables import TABLE_SUFFIXES, Finish, Found, TableReader
@@ -54,7 +54,7 @@ ITEM_SCHEMA = pa.schema(
 def open_items(inputs: Sequence[str], options: ReadOptions, map: Map | None = None) -> Source:
     """Files, folders, globs and output folders as one bank: `ITEM_SCHEMA`, then other columns.
 
-    `map` surveys the pieces of large files. Without it, threads of this process do.
+    `map` surveys the chunks of large files. Without it, threads of this process do.
     """
     reader = _ItemReader(options)
     reader.map = map or reader.map
@@ -167,7 +167,7 @@ class _ItemReader(TableReader):
             self._exports.add(sheet.label)
         if sheet.ours or sheet.headers[:5] == ITEM_SCHEMA.names[:5]:
             return places
-        places = Roles(sheet, places, self.options.columns, sheet.warnings).complete()
+        places = ColumnRoles(sheet, places, self.options.columns, sheet.warnings).complete()
         return {name: places[name] for name in HEADERS if name in places}
 
     def review(self, found: Found) -> tuple[Found, list[Problem]]:

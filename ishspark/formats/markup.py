@@ -74,7 +74,7 @@ def read_html(markup: str, replace: Replace | None = None) -> Content:
 
 def read_element(root: Element, replace: Replace | None = None) -> Content:
     """What is inside an element."""
-    pieces: list[str] = []
+    texts: list[str] = []
     media: list[str] = []
     captions: list[str] = []
     scripts: list[int] = []
@@ -100,15 +100,15 @@ def read_element(root: Element, replace: Replace | None = None) -> Content:
                 text = formula(text or "", portable(element)) if name == "math" else text
             if text is not None:
                 walk.skip_subtree()
-                pieces.append(_BLOCK + text + _BLOCK if name in _BLOCKS else text)
+                texts.append(_BLOCK + text + _BLOCK if name in _BLOCKS else text)
                 replaced = element
                 continue
             if name in _BLOCKS:
-                pieces.append(_BLOCK)
+                texts.append(_BLOCK)
             elif name in ("td", "th") and element.getprevious() is not None:
-                pieces.append(_CELL)
+                texts.append(_CELL)
             elif name in _SPANS:
-                scripts.append(len(pieces))
+                scripts.append(len(texts))
             if name == "pre" or element.get("class") == VERBATIM:
                 exact.append(element)
             text = element.text
@@ -119,19 +119,19 @@ def read_element(root: Element, replace: Replace | None = None) -> Content:
                 if exact and exact[-1] is element:
                     exact.pop()
                 if name in _BLOCKS:
-                    pieces.append(_BLOCK)
+                    texts.append(_BLOCK)
                 elif name in _SPANS:
                     start = scripts.pop()
-                    whole = "".join(pieces[start:])
+                    whole = "".join(texts[start:])
                     inner = whole.strip()
                     text = whole if name == "u" else _script(name, inner)
                     if name == "u" or text != inner:
                         text = formula(text, f"<{name}>{html.escape(inner)}</{name}>")
-                    pieces[start:] = [text]
+                    texts[start:] = [text]
             text = None if element is root else element.tail
         if text:
-            pieces.append(_kept(text) if exact else _MARKS.sub("", text))
-    content = Content(_finish("".join(pieces)), media, " ".join(" ".join(captions).split()))
+            texts.append(_kept(text) if exact else _MARKS.sub("", text))
+    content = Content(_finish("".join(texts)), media, " ".join(" ".join(captions).split()))
     if formulas:
         content.text = "\n".join(_placed(x, formulas, content) for x in content.text.split("\n"))
     return content

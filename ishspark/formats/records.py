@@ -15,7 +15,7 @@ from ishspark.formats.cells import carried_type
 from ishspark.formats.columns import TEXTS, MissingColumns
 from ishspark.formats.sheets import Sheet
 
-PIECE_BYTES = 16 * 2**20
+CHUNK_BYTES = 16 * 2**20
 _SAMPLE_LINES = 100
 _TEXT = r'"([^"\\\n]|\\.)*"'
 _SPELLINGS = {
@@ -49,7 +49,7 @@ def uniform_lines(content: bytes) -> pa.Table | None:
         schema = pa.schema(zip(sample.headers, types, strict=True))
         table = arrow_json.read_json(
             pa.BufferReader(content),
-            arrow_json.ReadOptions(use_threads=False, block_size=PIECE_BYTES * 2),
+            arrow_json.ReadOptions(use_threads=False, block_size=CHUNK_BYTES * 2),
             arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
         table.validate(full=True)

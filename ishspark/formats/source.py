@@ -84,7 +84,7 @@ class Loaded:
 
 
 Part = Loaded | Callable[[], Loaded]
-"""Rows that are read already, or a picklable call that reads a piece of a large file."""
+"""Rows that are read already, or a picklable call that reads a chunk of a large file."""
 
 
 def load(part: Part) -> Loaded:

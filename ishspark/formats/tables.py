@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from ishspark.errors import InputError, Problem
-from ishspark.formats import pieces, records
+from ishspark.formats import large_files, records
 from ishspark.formats.archives import COMPOUND_FILE, is_zip
 from ishspark.formats.columns import Column, MissingColumns, TableSpec, header_score, match_headers
 from ishspark.formats.decoding import decode_naming
@@ -32,7 +32,7 @@ JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _FOREIGN = (b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8", b"{\\rtf")
 _ANY_CONTENT = (".txt", ".xml", ".zip", ".md", ".markdown", ".docx", ".pdf", ".yaml", ".yml")
 _GROWTH = dict.fromkeys((".csv", ".tsv", *JSON_LINES), 1) | dict.fromkeys(PARQUET, 4)
-"""The formats that can be read in pieces, with the memory that a byte of each takes."""
+"""The formats that can be read in chunks, with the memory that a byte of each takes."""
 
 READ_AT_ONCE_BYTES = 64 * 2**20
 """Past this much CSV, JSON Lines and Parquet in all, executors read those files."""
@@ -50,7 +50,7 @@ def is_read_at_once(files: Sequence[File]) -> bool:
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _Chunk:
     """Rows of a large file, to be read by an executor."""
 
     read: Callable[[], Sheet]
@@ -63,7 +63,7 @@ class _Piece:
         return conform(self.finish(self.layout.apply(sheet)), self.schema)
 
 
-Found = list[Loaded | _Piece]
+Found = list[Loaded | _Chunk]
 
 
 def _with_headers(sheet: Sheet, headers: Sequence[str]) -> Sheet:
@@ -81,7 +81,7 @@ class TableReader:
         self.spec = spec
         self.options = options
         self.score: HeaderScore = partial(header_score, spec=spec, chosen=options.columns)
-        self.map: pieces.Map = pieces.in_threads
+        self.map: large_files.Map = large_files.in_threads
         self._notes: dict[str, list[str]] = {}
         self._warnings: dict[str, list[str]] = {}
 
@@ -92,7 +92,7 @@ class TableReader:
         named = {filesystem.absolute(given) for given in inputs}
         found: Found = []
         problems: list[Problem] = []
-        strangers: dict[str, Problem] = {}
+        unrelated: dict[str, Problem] = {}
         for file, label in zip(read, _labels(read), strict=True):
             try:
                 if large and file.suffix in _GROWTH:
@@ -103,13 +103,13 @@ class TableReader:
                 problems.append(Problem(label, None, "is nested too deeply"))
             except InputError as error:
                 # A folder's read-me is no table, and should not stop the job.
-                stranger = isinstance(error, MissingColumns) and file.suffix in _ANY_CONTENT
-                if stranger and file.uri not in named:
-                    strangers[label] = _problem(label, error)
+                is_unrelated = isinstance(error, MissingColumns) and file.suffix in _ANY_CONTENT
+                if is_unrelated and file.uri not in named:
+                    unrelated[label] = _problem(label, error)
                 else:
                     problems.append(_problem(label, error))
         if not found:
-            problems = problems or list(strangers.values())
+            problems = problems or list(unrelated.values())
         found, conflicts = self.review(found)
         held = [part for part in found if isinstance(part, Loaded)]
         rejected = [problem for part in held for problem in part.rejected]
@@ -117,7 +117,7 @@ class TableReader:
         if problems or conflicts or (rejected and nothing_left):
             fatal = rejected if self.options.strict or nothing_left else []
             raise InputError.from_problems(problems + conflicts + fatal)
-        for name in [file.name for file in passed_over] + list(strangers):
+        for name in [file.name for file in passed_over] + list(unrelated):
             self.note(name, f"passed over, as no file of {self.spec.name}")
         return self.source(found, files)
 
@@ -159,7 +159,10 @@ class TableReader:
         text, encoding = decode_naming(content, self.options.encoding)
         if 10 * text.count("\0", 0, 1000) > len(text[:1000]) and not is_our_export(content):
             raise InputError(foreign)
-        if not self.options.encoding and not encoding.startswith("utf"):
+        is_utf8 = encoding.lower().startswith("utf-8") or (
+            content.isascii() and len(text) == len(content)
+        )
+        if not (self.options.encoding or is_utf8):
             self.note(label, f"is not UTF-8, and was read as {encoding}; --encoding names another")
         return [self.text_sheet(file, text, label, is_our_export(content))]
 
@@ -179,7 +182,7 @@ class TableReader:
 
     @staticmethod
     def prepare(sheet: Sheet) -> Sheet:
-        """A change to a sheet, or to a piece of one, before its headers are matched."""
+        """A change to a sheet, or to a chunk of one, before its headers are matched."""
         return sheet
 
     def match(self, sheet: Sheet) -> dict[str, list[int]]:
@@ -239,16 +242,16 @@ class TableReader:
             self.warn(sheet.label, warning)
         return layout
 
-    def _split(self, file: File, label: str) -> Sequence[Loaded | _Piece]:
+    def _split(self, file: File, label: str) -> Sequence[Loaded | _Chunk]:
         split = None
         if file.suffix in PARQUET:
-            split = pieces.split_parquet(label, file, self.prepare, self.map)
+            split = large_files.split_parquet(label, file, self.prepare, self.map)
         elif file.suffix in JSON_LINES:
-            split = pieces.split_json_lines(label, file, self.prepare, self.map)
-        elif file.size > records.PIECE_BYTES and not self.options.encoding:
-            split = pieces.split_delimited(label, file, self.score, self.map)
+            split = large_files.split_json_lines(label, file, self.prepare, self.map)
+        elif file.size > records.CHUNK_BYTES and not self.options.encoding:
+            split = large_files.split_delimited(label, file, self.score, self.map)
         first = split.readers[0]() if split and split.readers and split.types else None
-        # Rows that `prepare` joins, which it notes, cannot be read piece by piece.
+        # Rows that `prepare` joins, which it notes, cannot be read chunk by chunk.
         if not split or not first or first.notes or self.prepare(first).notes:
             return self.load(self.sheets(file, filesystem.read_bytes(file.uri), label))
         sample = _with_headers(first, list(split.types))
@@ -256,7 +259,7 @@ class TableReader:
         loaded = layout.apply(sample)
         [finish] = self.plan([(layout, loaded)], sample=True)
         self.inspect(layout, finished := finish(loaded))
-        return [_Piece(read, layout, finish, finished.table.schema) for read in split.readers]
+        return [_Chunk(read, layout, finish, finished.table.schema) for read in split.readers]
 
 
 def _problem(label: str, error: InputError) -> Problem:

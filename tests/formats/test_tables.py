@@ -71,7 +71,7 @@ def test_every_way_of_saving_gives_the_same_items(tmp_path, name):
 def test_the_mapping_and_a_guessed_encoding_are_said(tmp_path):
     notes = read(tmp_path, "b.csv", CSV.encode("cp1252")).notes
     assert "stem = Question, options = Option A + Option B + Option C" in notes
-    assert "read as cp1252" in notes
+    assert "read as Windows-1252" in notes
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_a_large_file_read_in_pieces_equals_the_whole(tmp_path, monkeypatch, suf
         pq.write_table(pa.Table.from_pylist(lines(60)), path, row_group_size=10)
     whole = Bank(path)
     monkeypatch.setattr(tables, "READ_AT_ONCE_BYTES", 0)
-    monkeypatch.setattr(records, "PIECE_BYTES", 500)
+    monkeypatch.setattr(records, "CHUNK_BYTES", 500)
 
     def elsewhere(work, tasks):
         return list(map(pickle.loads(pickle.dumps(work)), tasks))

@@ -60,7 +60,7 @@ def test_a_bank_of_no_items_gives_an_empty_table(cli, tmp_path, format):
 
 def test_large_files_are_read_in_pieces_without_spark(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "READ_AT_ONCE_BYTES", 0)
-    monkeypatch.setattr(records, "PIECE_BYTES", 100)
+    monkeypatch.setattr(records, "CHUNK_BYTES", 100)
     stems = [f"Question {n}" for n in range(20)]
     bank = save(tmp_path, "b.jsonl", "\n".join(json.dumps({"stem": stem}) for stem in stems))
     assert cli("items", bank, "--out", tmp_path / "out").status == 0

@@ -124,7 +124,7 @@ def test_executors_read_large_files_and_nothing_is_lost(pairs, cli, tmp_path, mo
     items = example_items()
     expected = pairs(items)
     monkeypatch.setattr("ishspark.formats.tables.READ_AT_ONCE_BYTES", 0)
-    monkeypatch.setattr("ishspark.formats.records.PIECE_BYTES", 4000)
+    monkeypatch.setattr("ishspark.formats.records.CHUNK_BYTES", 4000)
     assert pairs([*items, {"id": "blank", "stem": "", "options": ["x", "y"]}]) == expected
     assert f"row {len(items) + 1}" in pairs.said
     repeated = cli("pairs", write_bank(tmp_path / "twice.jsonl", [*items, items[0]]))

@@ -21,7 +21,7 @@ def test_a_corpus_of_items_and_plain_text_gives_the_space_of_their_texts(cli, tm
 def test_a_large_text_loses_no_line_at_a_seam(tmp_path, monkeypatch, piece):
     lines = ["naïve", "a much longer line than any piece", "x", "ünd", "last"]
     (tmp_path / "big.txt").write_text("\n".join(lines), "utf-8")
-    monkeypatch.setattr(corpus, "PIECE_BYTES", piece)
+    monkeypatch.setattr(corpus, "CHUNK_BYTES", piece)
     [source] = corpus.open_corpus([str(tmp_path / "big.txt")], ReadOptions())
     assert source.read().table["stem"].to_pylist() == lines
 

@@ -258,7 +258,9 @@ def _options(state: State, cue: Cue) -> Iterator[Move]:
             cost += 6 * bool(cue.heading or cue.number) + 2 * (
                 cue.form not in ("", "loose", "truth")
             )
-            cost += 4 * (cue.key == "sign") + (cue.form == "loose" and state.count in cue.places)
+            cost += 4 * (cue.key == "sign") + (
+                cue.form == "loose" and cue.places == (state.count or -1,)
+            )
             cost += {"repeat": 2, "label": 1}.get(cue.key, 0) * (state.count > 1) + 4 * state.ruled
             cost += inf if cue.kind in ("code", "picture") else 2 * (state.count > 5)
         elif cue.kind == "answer":

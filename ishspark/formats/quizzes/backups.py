@@ -19,8 +19,10 @@ def read_backup(root: Element, place: Place, quiz: Quiz) -> None:
     categories = {each.get("id"): each for each in root.iter("question_category")}
     for category in categories.values():
         for question, id in _latest(category):
+            if question is None:
+                quiz.hidden += 1
             # Gaps are parts of their cloze question, and random ones only stand for others.
-            if _field(question, "parent") in ("", "0") and _field(question, "qtype") != "random":
+            elif _field(question, "parent") in ("", "0") and _field(question, "qtype") != "random":
                 with quiz.entry("a Moodle backup") as entry:
                     entry.topic = _topic(category, categories)
                     read_question(_as_xml(question, id, questions), place, entry)
@@ -30,13 +32,17 @@ def _field(element: Element, path: str) -> str:
     return text_at(element, path).replace(_NULL, "")
 
 
-def _latest(category: Element) -> Iterator[tuple[Element, str]]:
-    """Each question with its ID number. From Moodle 4 on, a bank holds every version of one."""
-    yield from ((each, _field(each, "idnumber")) for each in category.findall("questions/question"))
+def _latest(category: Element) -> Iterator[tuple[Element | None, str]]:
+    """Each question, or None if it is hidden, with its ID number.
+
+    From Moodle 4 on, a bank holds every version of one.
+    """
+    for each in category.findall("questions/question"):
+        yield None if _field(each, "hidden") == "1" else each, _field(each, "idnumber")
     for entry in category.iter("question_bank_entry"):
-        versions = entry.findall(".//question_versions")
-        for version in sorted(versions, key=lambda each: number(_field(each, "version")))[-1:]:
-            yield from ((each, _field(entry, "idnumber")) for each in version.findall("*/question"))
+        versions = [v for v in entry.iter("question_versions") if _field(v, "status") != "hidden"]
+        latest = max(versions, key=lambda each: number(_field(each, "version")), default=None)
+        yield None if latest is None else latest.find("*/question"), _field(entry, "idnumber")
 
 
 def _topic(category: Element | None, categories: dict[str, Element]) -> str:

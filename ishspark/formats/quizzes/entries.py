@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +19,7 @@ from ishspark.formats.item_limits import (
     MAX_OPTIONS,
 )
 from ishspark.formats.keys import key_of
-from ishspark.formats.markup import Content, Replace, read_element, read_html
+from ishspark.formats.markup import BLANK, Content, Replace, read_element, read_html
 from ishspark.formats.quizzes.files import media_name
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.xml import Element
@@ -93,6 +93,20 @@ class Entry:
     def set_gaps(self, gaps: Sequence[dict[str, Any]]) -> None:
         """For each blank of the stem, its `answers` and any `choices`."""
         self.kind, self.details["gaps"] = "cloze", list(gaps)
+
+    def set_named_gaps(self, gaps: Mapping[str, dict[str, Any]]) -> None:
+        """Each stands in the stem as `[its name]`."""
+        found = []
+
+        def blank(place: re.Match[str]) -> str:
+            if place[1] not in gaps:
+                return place[0]
+            found.append(gaps[place[1]])
+            return BLANK
+
+        self.stem = re.sub(r"\[([^\[\]]+)\]", blank, self.stem)
+        self.answers = [answer for gap in found for answer in gap["answers"]]
+        self.set_gaps(found)
 
     def text(self, content: Content) -> str:
         """The text of a part of this item, whose pictures now count as the item's."""
@@ -189,6 +203,8 @@ class Quiz:
         self.warnings: list[str] = []
         self.member = ""
         """The file of a package that is being read."""
+        self.hidden = 0
+        """Questions that their system has deleted. They keep their rows."""
         self._rows: dict[int, dict[str, object]] = {}
         self._rejected: list[Problem] = []
 
@@ -201,7 +217,7 @@ class Quiz:
 
     def reject(self, cause: str, row: int | None = None) -> None:
         cause = f"{self.member}: {cause}" if self.member else cause
-        self._rejected.append(Problem(self.label, row or len(self) + 1, cause))
+        self._rejected.append(Problem(self.label, row or len(self) + self.hidden + 1, cause))
 
     @contextmanager
     def entry(self, format: str, row: int | None = None) -> Iterator[Entry]:
@@ -213,7 +229,7 @@ class Quiz:
         except InputError as error:
             self.reject(str(error), row)
         else:
-            self._rows[row or len(self) + 1] = _record(entry)
+            self._rows[row or len(self) + self.hidden + 1] = _record(entry)
 
     def sheet(self) -> Sheet:
         sheet = Sheet.from_records(self.label, self._rows, self._rejected)
@@ -221,6 +237,8 @@ class Quiz:
             sheet.headers, sheet.columns = ["stem"], [[]]
         sheet.ours, sheet.warnings = True, self.warnings
         sheet.notes = [f"read as {' and '.join(self.formats)}"] * bool(self.formats) + self.notes
+        if self.hidden:
+            sheet.notes.append(f"passed over {self.hidden:,} hidden (deleted) question(s)")
         return sheet
 
 

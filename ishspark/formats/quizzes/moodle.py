@@ -22,8 +22,15 @@ from ishspark.formats.xml import Element, text_at
 _CHOICE_TYPES = ("multichoice", "truefalse", "calculatedmulti")
 _MULTIPLE_TYPES = ("multichoiceset", "oumultiresponse")
 _TYPED_TYPES = ("shortanswer", "numerical", "calculated", "calculatedsimple")
-_CLOZE = re.compile(r"\{\d*:([A-Z_]+):((?:\\.|[^\\{}]|\{[^{}]*\})*+)\}", re.DOTALL)
-_CLOZE_ANSWER = re.compile(r"(?:^|~)\s*(=|%-?[\d.]+%)?((?:\\.|[^\\#~])*)(?:\\.|[^\\~])*", re.S)
+_CLOZE = re.compile(r"\{\d*:([A-Z_]+):((?:\\\}|(?!\{\d*:[A-Z_]+:)[^}])*+)\}")
+_CLOZE_ANSWER = re.compile(r"(?:^|~)\s*(=|%-?[\d.,]+%)?((?:\\[#~]|[^#~])*)(?:\\~|[^~])*")
+_CLOZE_SIGNS = "~#}=%\\"
+_CLOZE_ENTITY = re.compile("|".join(f"&#{ord(sign)};" for sign in _CLOZE_SIGNS))
+_HELD = 0x10FF00
+"""Moodle decodes entities after it has split a gap. Until then, these signs are moved up here."""
+_RELEASED = {_HELD + ord(sign): sign for sign in _CLOZE_SIGNS}
+_CLOZE_TYPES = {"MULTICHOICE": "MC", "MULTIRESPONSE": "MR", "NUMERICAL": "NM"}
+_CLOZE_TYPES |= {"SHORTANSWER": "SA", "MW": "SA"}
 _PLAIN_TYPES = ("multichoice", *_MULTIPLE_TYPES, "shortanswer", "essay", "")
 _CONTEXT = re.compile(r"\$\w+\$|top")
 
@@ -34,6 +41,9 @@ def read_moodle(root: Element, place: Place, quiz: Quiz) -> None:
         kind = question.get("type", "").lower()
         if kind == "category":
             topic = topic_of(text_at(question, "category/text"))
+            continue
+        if text_at(question, "hidden") == "1":
+            quiz.hidden += 1
             continue
         with quiz.entry("Moodle XML") as entry:
             entry.topic = topic
@@ -74,6 +84,8 @@ def read_question(question: Element, place: Place, entry: Entry) -> None:
     format = "html"
     for body in question.findall("questiontext")[:1]:
         format = body.get("format", "")
+        for text in body.findall("text") if kind in ("cloze", "multianswer") else ():
+            text.text = _CLOZE_ENTITY.sub(lambda e: chr(_HELD + int(e[0][2:-1])), text.text or "")
         entry.stem = entry.words(_content(body, format, place, entry, entry.set_passage_apart))
     if picture := text_at(question, "image_base64"):
         entry.media.append(fingerprint(data_in(picture)))
@@ -103,7 +115,7 @@ def read_question(question: Element, place: Place, entry: Entry) -> None:
             entry.details["unread"] = "its units"
     elif kind in ("cloze", "multianswer"):
         gaps: list[dict[str, Any]] = []
-        entry.stem = _CLOZE.sub(partial(_cloze_gap, entry, gaps), entry.stem)
+        entry.stem = _CLOZE.sub(partial(_cloze_gap, entry, gaps), entry.stem).translate(_RELEASED)
         entry.set_gaps(gaps)
     else:
         if kind in ("gapselect", "ddwtos"):
@@ -119,16 +131,28 @@ def read_question(question: Element, place: Place, entry: Entry) -> None:
 
 
 def _cloze_gap(entry: Entry, gaps: list[dict[str, Any]], found: re.Match[str]) -> str:
-    typed = [(w, re.sub(r"\\(.)", r"\1", t).strip()) for w, t in _CLOZE_ANSWER.findall(found[2])]
-    answers = [text for weight, text in typed if weight in ("=", "%100%")]
-    is_choice = found[1].startswith("M") and not found[1].startswith("MW")
-    gaps.append({"answers": answers, "choices": [t for _, t in typed if t and is_choice]})
-    if found[1] in ("NM", "NUMERICAL", "SAC", "SHORTANSWER_C", "MWC"):
-        gaps[-1]["type"] = "NM" if found[1][0] == "N" else "SAC"
-    if any(weight not in ("", "=", "%100%", "%0%") for weight, _ in typed):
+    typed = [
+        (100 if weight == "=" else number(weight.strip("%")), _unescaped(text))
+        for weight, text in _CLOZE_ANSWER.findall(found[2])
+    ]
+    kind = found[1].replace("_", "")
+    for long, short in _CLOZE_TYPES.items():
+        kind = kind.replace(long, short)
+    is_multiple = kind.startswith("MR")
+    answers = [text for weight, text in typed if weight == 100 or (is_multiple and weight > 0)]
+    choices = [text for _, text in typed if text and kind[:2] in ("MC", "MR")]
+    gaps.append({"answers": answers, "choices": choices})
+    if kind not in ("SA", "MC"):
+        gaps[-1]["type"] = kind
+    if any(weight not in (0, 100) for weight, _ in typed):
         entry.details["unread"] = "its answers for partial credit"
     entry.answers += answers
     return BLANK
+
+
+def _unescaped(answer: str) -> str:
+    """Moodle keeps every other backslash, as LaTeX needs."""
+    return answer.replace(r"\}", "}").replace(r"\#", "#").translate(_RELEASED).strip()
 
 
 def _content(

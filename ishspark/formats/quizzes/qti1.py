@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 from ishspark.formats.cells import data_in
 from ishspark.formats.markup import BLANK, Content, looks_like_html, read_element
@@ -33,6 +34,12 @@ _KINDS = {
     "description": "text.only",
     "file_upload": "file.(upload|response)",
 }
+_EITHER_OR = {
+    f"{pair}.{truth}": word.capitalize()
+    for pair in ("yes_no", "agree_disagree", "right_wrong", "true_false")
+    for truth, word in zip(("true", "false"), pair.split("_"), strict=True)
+}
+"""Blackboard exports these codes for the words that it shows."""
 _PENALTIES = re.compile(r"incorrect|wrong|blank", re.I)
 
 
@@ -95,8 +102,11 @@ def _read_item(item: Element, metadata: dict[str, str], entry: Entry) -> None:
     if is_choice:
         check_option_count(len(labels))
         single = responses[0].get("rcardinality", "").lower() != "multiple"
-        options = [entry.words(_label(label)) for label in labels]
+        options = [_EITHER_OR.get(t := entry.words(_label(label)), t) for label in labels]
         entry.set_choices(options, _scores(conditions, labels), single)
+    elif gaps := _named_gaps(responses, conditions, entry.stem, "drop" in kind.lower()):
+        entry.set_named_gaps(gaps)
+        return
     elif any(response.tag in ("response_lid", "response_grp") for response in responses):
         prompts = [material for each in responses for material in each.findall("material")]
         entry.parts = [entry.text(_material(part)) for part in prompts + labels]
@@ -111,6 +121,23 @@ def _read_item(item: Element, metadata: dict[str, str], entry: Entry) -> None:
         _read_pairs(responses, conditions, entry)
     elif entry.kind == "numerical":
         entry.set_numbers([_range(each) for each in conditions if _points(each) > 0])
+
+
+def _named_gaps(
+    responses: Sequence[Element], conditions: Sequence[Element], stem: str, are_lists: bool
+) -> dict[str, dict[str, Any]]:
+    """Canvas and Blackboard put `[name]` in the stem, for the response of that name."""
+    tests = [t for each in conditions if _points(each) > 0 for t in each.iter("varequal")]
+    gaps = {}
+    for response in responses:
+        ident = response.get("ident", "")
+        labels = {x.get("ident"): _label(x).text for x in response.iter("response_label")}
+        right = [text_at(test) for test in tests if test.get("respident") == ident]
+        texts = list(filter(None, labels.values()))
+        # Canvas scores only a blank's first label, though it accepts them all.
+        answers = [labels.get(each, each) for each in right] if are_lists or not texts else texts
+        gaps[ident.removeprefix("response_")] = {"answers": answers, "choices": texts * are_lists}
+    return gaps if all(f"[{name}]" in stem for name in gaps) else {}
 
 
 def _read_pairs(responses: Sequence[Element], conditions: Sequence[Element], entry: Entry) -> None:
@@ -143,34 +170,34 @@ def _label(label: Element) -> Content:
 
 def _material(root: Element, inside_response: bool = False) -> Content:
     """What an element shows, less its labels. A gap between two texts becomes a blank."""
-    pieces = list(_pieces(root, inside_response))
-    while pieces and pieces[-1] is None:
-        pieces.pop()
-    whole = joined([piece or Content(BLANK) for piece in pieces])
-    if None in pieces:
+    contents = list(_contents(root, inside_response))
+    while contents and contents[-1] is None:
+        contents.pop()
+    whole = joined([content or Content(BLANK) for content in contents])
+    if None in contents:
         whole.text = whole.text.replace(f"\n{BLANK}\n", f" {BLANK} ")
     return whole
 
 
-def _pieces(parent: Element, inside_response: bool) -> Iterator[Content | None]:
+def _contents(parent: Element, inside_response: bool) -> Iterator[Content | None]:
     for element in parent:
         name = element.tag
         if name in _TEXTS:
             yield _text(element)
         elif name in _MEDIA:
-            if text_at(element):
+            if text_at(element) and "." not in element.text:  # D2L has the file's name there
                 yield Content("", [fingerprint(data_in(element.text))])
-            elif address := element.get("uri", "") or element.get("label", ""):
+            elif address := element.get("uri", "") or element.get("label", "") or text_at(element):
                 yield Content("", [address])
         elif name == "math":
             yield Content(read_element(parent).text)
         elif name in _RESPONSES:
             if inside_response or name in ("response_str", "response_num"):
-                yield from _pieces(element, inside_response)
+                yield from _contents(element, inside_response)
             if not inside_response:
                 yield None
         elif name not in ("response_label", "altmaterial", "qticomment"):
-            yield from _pieces(element, inside_response)
+            yield from _contents(element, inside_response)
 
 
 def _text(element: Element) -> Content:
@@ -193,7 +220,8 @@ def _points(condition: Element) -> float:
         if change.get("action", "").lower() == "subtract" or _PENALTIES.search(name):
             amount = -amount
         points.append(amount)
-    if not points and condition.get("title", "").lower() == "correct":
+    names = [condition.get("title", ""), *condition.xpath("displayfeedback/@linkrefid")]
+    if not points and "correct" in map(str.lower, names):
         return 1
     return max(points, default=0)
 

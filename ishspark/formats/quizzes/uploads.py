@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from ishspark.errors import InputError
 from ishspark.formats.columns import fold
-from ishspark.formats.markup import BLANK
 from ishspark.formats.quizzes.entries import Entry, Quiz, credited, number
 from ishspark.formats.quizzes.moodle import formatted
 from ishspark.formats.sheets import Row, Sheet
@@ -85,12 +84,7 @@ def _read_answers(kind: str, cells: list[str], entry: Entry) -> None:
         entry.set_order(cells)
     elif kind == "FIB_PLUS":
         groups = (group.split("\t") for group in "\t".join(cells).split("\t\t"))
-        answers = {f"[{name}]": accepted for name, *accepted in groups}
-        names = [name for name in re.findall(r"\[[^\[\]]+\]", entry.stem) if name in answers]
-        for name in names:
-            entry.stem = entry.stem.replace(name, BLANK)
-            entry.answers += answers[name]
-        entry.set_gaps([{"answers": answers[name], "choices": []} for name in names])
+        entry.set_named_gaps({name: {"answers": rest, "choices": []} for name, *rest in groups})
     elif kind in _UNMARKED:
         entry.kind = _UNMARKED[kind]
         entry.parts = cells if entry.kind else []

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from ishspark.formats.columns import MissingColumns
 from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.formats.layout import Layout
-from ishspark.formats.shapes.leftovers import leftovers
-from ishspark.formats.shapes.oddities import oddities
+from ishspark.formats.shapes.misreadings import misreadings
+from ishspark.formats.shapes.unused_columns import unused_parts
 from ishspark.formats.source import Loaded
 
 _LOOKED_AT = 5_000
@@ -92,11 +92,11 @@ def check(layout: Layout, loaded: Loaded, expects_keys: bool) -> Iterator[str]:
         if table[name].type == pa.string() and share(matching(table[name], _CODE)):
             yield f'the code under "{name}" is not compared without --column passage="{name}"'
     items = table.take(list(range(0, len(table), len(table) // _READ_CLOSELY + 1))).to_pylist()
-    for cause, found in oddities(items):
+    for cause, found in misreadings(items):
         part = _percent(len(found) / len(items))
         yield f"{part} of the items, such as that of row {found[0]['_row']}, {cause}"
     if not layout.is_ours:
-        yield from leftovers(layout, items, expects_keys)
+        yield from unused_parts(layout, items, expects_keys)
 
 
 def _percent(share: float) -> str:

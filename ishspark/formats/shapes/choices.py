@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from operator import ne
 from typing import Any, NamedTuple
 
 from ishspark.formats.cells import parse_list, text_of, texts_of
@@ -167,6 +168,8 @@ def labelled(options: Sequence[str]) -> list[Choice] | None:
     places = [place_of(choice.label) for choice in choices]
     # Initials, as in `E. coli` and `S. aureus`, rise too, but soon leave the first letters.
     rising = places == sorted(set(places)) and places[-1] <= len(places)
+    if not rising and len(places) > 3 and sum(map(ne, places, range(len(places)))) == 1:
+        return [Choice(choice.text) for choice in choices]  # one letter is mistyped
     return choices if rising and all(choice.text for choice in choices) else None
 
 

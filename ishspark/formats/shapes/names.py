@@ -1,4 +1,4 @@
-"""What people call the parts of an item, in English and six other languages."""
+"""What people call the parts of an item, in English and seven other languages."""
 
 import re
 from functools import lru_cache
@@ -14,21 +14,24 @@ _HEADERS = {
         question wording, question, questions, prompt, question title, text, item,
         enunciado, pregunta, preguntas, énoncé, intitulé, fragetext, frage, fragen,
         aufgabenstellung, pergunta, perguntas, questão, 题干, 题目, 题目内容, 问题, 试题,
-        題幹, 題目, 問題, نص السؤال, السؤال, سؤال""",
+        題幹, 題目, 問題, نص السؤال, السؤال, سؤال, вопрос, вопросы, текст вопроса""",
     "options": """option, choices, choice, answer options, answer option, answer choices,
         answer choice, response options, response option, alternatives, alternative,
         opt *, op *, alt *, *, answer *, response *, ans *,
         opciones, opción, alternativas, alternativa, respuesta *, choix, propositions, proposition,
         réponse *, optionen, antwortmöglichkeiten, antwort *, opções, opção, resposta *,
-        选项, 選項, 答案 *, الخيارات, خيارات, الاختيارات, الخيار *, خيار *, الاختيار *""",
+        选项, 選項, 答案 *, الخيارات, خيارات, الاختيارات, الخيار *, خيار *, الاختيار *,
+        варианты, варианты ответов, вариант *, ответ *""",
     "key": """answer key, correct answer, correct answers, correct option, correct options,
         correct choice, correct response, correct letter, answer letter, right answer,
         correct, keys, answer idx, answer index, correct index, answer, answers, ans,
         respuesta correcta, correcta, bonne réponse, réponse correcte, richtige antwort, richtig,
         lösung, loesung, resposta correta, correta, gabarito, 正确答案, 正確答案, 参考答案,
-        标准答案, الإجابة الصحيحة, الجواب الصحيح, respuesta, respuestas, réponse, réponses, antwort,
-        antworten, resposta, respostas, 答案, الإجابة, الجواب""",
-    "media": "image, images, picture, figure, image url, image file, imagen, imagem, bild, 图片",
+        标准答案, الإجابة الصحيحة, الجواب الصحيح, правильный ответ, верный ответ,
+        respuesta, respuestas, réponse, réponses, antwort,
+        antworten, resposta, respostas, 答案, الإجابة, الجواب, ответ""",
+    "media": """image, images, picture, figure, image url, image urls, image file, image path,
+        image paths, imagen, imagem, bild, 图片""",
     "topic": """topic name, category, subject, content area, domain, tema, categoría, catégorie,
         thème, kategorie, thema, assunto, 分类, 类别, 知识点, الموضوع, التصنيف""",
     "model": "item model, model id, template, family",
@@ -46,7 +49,7 @@ _WORDS = {
     "proposition|opcao|opcoes|选项|選項|選択肢|خيار|اختيار",
     "answer": "answer|^ans|^a$|respon|respuesta|repons|antwort|respost|答案|答え|اجاب|جواب",
     "right": "correct|right|key$|solution|solucion|bonne|richtig|korrekt|losung|loesung|corret|"
-    "gabarito|^cop$|^true|正确|正確|صحيح",
+    "gabarito|^cop$|^true|正确|正確|صحيح|^правильн|^верн",
     "label": "^(labels?|gold|golden|targets?|truth|groundtruth|output|result)$",
     "wrong": "incorre|wrong|distract|distrat|^false|^fake|falsch|falsa|mauvais|fausse|errad|"
     "错误|錯誤|假答|干扰|خاطي|خطا",

@@ -40,7 +40,7 @@ _MAY_HAVE_LABEL = r"^\s*[(（\[]?(\pL|\d\d?) ?[-–.)．、:：）\]]"
 _KEY_PARTS = re.compile(r"""[\s,;|&\[\]'"，、]+""")
 _LEAD_IN = re.compile(r"\n(Options|Choices):$")
 _DECIDING_ROWS = 1_000
-_HABIT = 0.2
+_LEAST_SHARE = 0.2
 """Under our own column names, texts stay as they are unless this share of rows needs a change."""
 
 
@@ -85,7 +85,7 @@ class Shape:
             ["stem"],
             ["options"],
         ]
-        least = _HABIT * len(rows) * by_name
+        least = _LEAST_SHARE * len(rows) * by_name
         options = [options_of(listed, separator) for listed in lists]
         listed = list(filter(None, options))
         return replace(

@@ -2,10 +2,9 @@
 
 import html
 import re
-from typing import Literal
 
 from markupsafe import Markup
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from ishspark.errors import InputError
 from ishspark.formats.markup import read_html
@@ -16,8 +15,8 @@ from ishspark.formats.xml import parse_xml
 class Gap(BaseModel):
     answers: list[str]
     choices: list[str]
-    type: Literal["SA", "SAC", "NM"] = "SA"
-    """Moodle's names for a short answer, one in which case counts, and a number."""
+    type: str = Field("", pattern="^(SAC?|NM|MC[VH]?S?|MRH?S?)$")
+    """Moodle's name: a short answer (in which case counts), a number, a choice or several."""
 
 
 class Details(BaseModel):

@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 import pyarrow as pa
+from markupsafe import Markup
 
 from ishspark.formats.keys import LETTERS
 from ishspark.formats.writers.common import NOT_XML, Item, Losses, Written, escaped, items_in
@@ -22,6 +23,7 @@ _TEMPLATES = jinja2.Environment(
     extensions=["jinja2.ext.do"],
 )
 _MOODLE_TYPES = {"choice": "multichoice", "true_false": "truefalse", "short_answer": "shortanswer"}
+_CLOZE_SIGN = re.compile(r"[}~]|(?<!&)#|^[=%]|\\(?=[}#~]|$)")
 _MOODLE_ID = 100
 _MOODLE_KEY_COUNTS = (*range(11), 20)
 """Moodle's list of grades has an equal share for just these numbers of keys."""
@@ -45,15 +47,27 @@ def moodle(table: pa.Table) -> Written:
     }
 
 
-def _cloze(gap: Gap) -> str:
-    """Such as `{1:MC:Milan~=Rome}`."""
-    texts = gap.choices or gap.answers
-    marked = ("=" * (t in gap.answers) + re.sub(r"[\\{}#~]|^[=%]", r"\\\g<0>", t) for t in texts)
-    kind = "MC" if gap.choices else gap.type
-    return f"{{1:{kind}:{'~'.join(marked)}}}"
+def _cloze(gap: Gap) -> Markup:
+    """Such as `{1:MC:Milan~=Rome}`. Moodle has an escape for `}` and `#`, and decodes entities."""
+
+    def answer(text: str) -> str:
+        def safe(found: re.Match[str]) -> str:
+            return f"\\{found[0]}" if found[0] in "}#" else f"&#{ord(found[0])};"
+
+        return "=" * (text in gap.answers) + _CLOZE_SIGN.sub(safe, escaped(text))
+
+    kind = gap.type or ("MC" if gap.choices else "SA")
+    return Markup(f"{{1:{kind}:{'~'.join(map(answer, gap.choices or gap.answers))}}}")
 
 
-_TEMPLATES.filters["cloze"] = _cloze
+def _category(topic: str) -> str:
+    """A slash parts nested categories. One that cannot, as at an end, is doubled."""
+    if all(name and name == name.strip() for name in topic.split("/")):
+        return topic
+    return " " * topic.startswith("/") + topic.replace("/", "//") or "Default for ishspark"
+
+
+_TEMPLATES.filters |= {"cloze": _cloze, "category": _category}
 
 
 def qti(table: pa.Table) -> Written:
@@ -74,6 +88,9 @@ def qti(table: pa.Table) -> Written:
         ],
         "lost the wildcards in their answers, which now match a plain asterisk": [
             item.id for item in items if item.details.patterns
+        ],
+        "lost the choice of several answers in a gap, which is now a drop-down list": [
+            item.id for item in items if any(gap.type.startswith("MR") for gap in item.gaps)
         ],
         "lost the tolerance of a number in a gap": [
             i.id for i in items if any(g.type == "NM" and ":" in "".join(g.answers) for g in i.gaps)

@@ -2,8 +2,7 @@
 <quiz>
 {% for item in items %}
 {% if item.topic != (loop.previtem.topic if loop.index0 else "") %}
-{% set name = item.topic.replace("/", "//") or "Default for ishspark" %}
-<question type="category"><category><text>$course$/top/{{ " " * name.startswith("/") }}{{ name }}</text></category></question>
+<question type="category"><category><text>$course$/top/{{ item.topic|category }}</text></category></question>
 {% endif %}
 <question type="{{ types.get(item.kind, item.kind) }}">
   <name><text>{{ item.title }}</text></name>

@@ -31,7 +31,7 @@ def is_data(cells: Sequence[str]) -> bool:
 
 
 @dataclass
-class Roles:
+class ColumnRoles:
     """The columns of a sheet that `places` names, with those that its values give away."""
 
     sheet: Sheet
@@ -130,6 +130,11 @@ class Roles:
             if keys := self.places.get("key") or right[:1]:
                 self.places |= {"key": keys, "distractors": wrong}
                 return
+        keys = [key for key in self.places.get("key", []) if self.sample.says(key, "right")]
+        beside = self._unheaded_after(keys[0]) if keys else []
+        if beside[1:] and self.sample.length(keys[0]) > 2 and self._best_key(beside, keys) is None:
+            self.places["distractors"] = beside
+            return
         for places, is_sure in self._option_columns(free):
             key = self._best_key(places, [*self.places.get("key", []), *free])
             if is_sure or key is not None:
@@ -153,16 +158,14 @@ class Roles:
 
     def _add_unheaded_options(self) -> None:
         """One header, often in a merged cell, may stand above all the columns of the options."""
-        places, free = self.places.get("options", []), self._free()
-        if len(places) != 1 or self.sample.splits(places[0]):
-            return
-        more = list(
-            takewhile(
-                lambda p: p in free and re.fullmatch(r"column_\d+", self.sheet.headers[p]),
-                range(places[0] + 1, len(self.sheet.headers)),
-            )
-        )
-        self.places["options"] = places + more
+        places = self.places.get("options", [])
+        if len(places) == 1 and not self.sample.splits(places[0]):
+            self.places["options"] = places + self._unheaded_after(places[0])
+
+    def _unheaded_after(self, place: int) -> list[int]:
+        headers, free = self.sheet.headers, self._free()
+        unheaded = {p for p in free if re.fullmatch(r"column_\d+", headers[p])}
+        return list(takewhile(unheaded.__contains__, range(place + 1, len(headers))))
 
     def _is_named(self, name: str) -> bool:
         return is_called(self.sheet.headers[self.places[name][0]], name)
@@ -254,7 +257,9 @@ class Roles:
         if key is None:
             unused = [p for p in self._free() if self.sample.says(p, "right", "answer", "label")]
             if unused and not (named and self.sample.filled(named[0])):
-                self._doubt(unused[0], "is named like a key, but its values name no option")
+                self._warn_of_no_keys(
+                    unused[0], "is named like a key, but its values name no option"
+                )
         elif self.sample.says(key, "right", "answer", "label"):
             # The column that is called the key may answer just the items without options.
             open_ended = [p for p in named if self.sample.filled(p) and self.sample.apart(p, key)]
@@ -263,7 +268,7 @@ class Roles:
             self.places["key"] = [key]
             self._guessed.append("key")
         else:
-            self._doubt(key, "looks like a key")
+            self._warn_of_no_keys(key, "looks like a key")
 
     def _add_other_spellings(self, options: list[list[Choice]], named: list[int]) -> None:
         """Records with several keys often have `answers` where the rest have `answer`."""
@@ -275,7 +280,7 @@ class Roles:
             ):
                 self.places["key"] = [*self.places["key"], place]
 
-    def _doubt(self, place: int, cause: str) -> None:
+    def _warn_of_no_keys(self, place: int, cause: str) -> None:
         header = self.sheet.headers[place]
         self.warnings.append(
             f'{NO_KEYS}, though "{header}" {cause}; '

@@ -61,7 +61,7 @@ def _is_cut(item: Item) -> bool:
     )
 
 
-def _has_aside_for_option(item: Item) -> bool:
+def _has_explanation_for_option(item: Item) -> bool:
     *others, last = item["options"] or [""]
     return len(others) > 2 and len(last) > max(30, 4 * max(map(len, others)))
 
@@ -81,7 +81,7 @@ _OF_OPTIONS: dict[str, tuple[Callable[[Item], object], float]] = {
     "have flags, such as `correct` or `false`, among their options": (_has_flags_for_options, 0.5),
     "have the question among their options": (_asks_in_option, 0.4),
     "have options that were cut inside brackets": (_is_cut, 0.5),
-    "have a last option that looks like an explanation": (_has_aside_for_option, 0.6),
+    "have a last option that looks like an explanation": (_has_explanation_for_option, 0.6),
     "have every option for a key": (
         lambda item: (item["key"] or "").count(",") + 1 == len(item["options"]) > 1,
         0.5,
@@ -89,7 +89,7 @@ _OF_OPTIONS: dict[str, tuple[Callable[[Item], object], float]] = {
 }
 
 
-def oddities(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
+def misreadings(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
     """Each fault that more items have than chance explains, with those items."""
     choices = [item for item in items if item["options"]]
     for tests, among in ((_OF_STEMS, items), (_OF_OPTIONS, choices)):

@@ -1,4 +1,4 @@
-"""Large JSON Lines, CSV and Parquet files, in pieces that executors read."""
+"""Large JSON Lines, CSV and Parquet files, in chunks that executors read."""
 
 import io
 from collections.abc import Callable, Iterable, Sequence
@@ -29,7 +29,7 @@ _SURVEY_THREADS = 4
 
 @dataclass(frozen=True)
 class Pieces:
-    """A large file: every column that it has anywhere, and a picklable reader for each piece."""
+    """A large file: every column that it has anywhere, and a picklable reader for each chunk."""
 
     types: Types
     readers: list[Callable[[], Sheet]]
@@ -55,11 +55,11 @@ def read_span(uri: str, span: Span) -> bytes:
 
 
 def split_json_lines(label: str, file: File, prepare: Prepare, map: Map) -> Pieces:
-    """Any line may bring a new column, so each piece is surveyed first."""
-    spans = line_spans(file, records.PIECE_BYTES)
+    """Any line may bring a new column, so each chunk is surveyed first."""
+    spans = line_spans(file, records.CHUNK_BYTES)
     surveys = list(map(partial(_survey_lines, label, file.uri, prepare), spans))
     rows = accumulate((lines for _, lines in surveys), initial=1)
-    read = partial(_json_piece, label, file.uri, prepare)
+    read = partial(_json_chunk, label, file.uri, prepare)
     readers: list[Any] = [partial(read, *each) for each in zip(spans, rows, strict=False)]
     return Pieces(_united([types for types, _ in surveys]), readers)
 
@@ -71,7 +71,7 @@ def _survey_lines(label: str, uri: str, prepare: Prepare, span: Span) -> tuple[T
     return types, int(lines)
 
 
-def _json_piece(label: str, uri: str, prepare: Prepare, span: Span, first_row: int) -> Sheet:
+def _json_chunk(label: str, uri: str, prepare: Prepare, span: Span, first_row: int) -> Sheet:
     block = read_span(uri, span)
     try:
         return prepare(_lines(label, block, first_row, "strict"))
@@ -105,13 +105,13 @@ def split_delimited(label: str, file: File, score: HeaderScore, map: Map) -> Pie
     if not headers or not header:
         return None
     spans = _row_spans(file, start.find(b"\n") + 1, map)
-    if not spans or max(end - start for start, end in spans) > 4 * records.PIECE_BYTES:
+    if not spans or max(end - start for start, end in spans) > 4 * records.CHUNK_BYTES:
         return None
     counts: list[Any] = list(map(partial(_count_rows, file.uri, separator), spans))
     if None in counts:
         return None
     exact = delimited.is_our_export(start)
-    read = partial(_delimited_piece, label, file.uri, f"sep={separator}\n{header}", score, exact)
+    read = partial(_delimited_chunk, label, file.uri, f"sep={separator}\n{header}", score, exact)
     rows = accumulate(counts, initial=0)
     readers: list[Any] = [partial(read, *each) for each in zip(spans, rows, strict=False)]
     return Pieces(dict.fromkeys(headers, pa.string()), readers)
@@ -119,7 +119,7 @@ def split_delimited(label: str, file: File, score: HeaderScore, map: Map) -> Pie
 
 def _row_spans(file: File, start: int, map: Map) -> list[Span]:
     """A row ends at the first line break after an even number of quotation marks."""
-    blocks = list(pairwise([*range(start, file.size, records.PIECE_BYTES), file.size]))
+    blocks = list(pairwise([*range(start, file.size, records.CHUNK_BYTES), file.size]))
     cuts, quotes = {start, file.size}, 0
     for own, breaks in map(partial(_first_breaks, file.uri), blocks):
         cuts.add(breaks.get(quotes % 2, start))
@@ -150,7 +150,7 @@ def _count_rows(uri: str, separator: str, span: Span) -> int | None:
     return rows if delimited.is_regular(block, separator) else None
 
 
-def _delimited_piece(
+def _delimited_chunk(
     label: str, uri: str, header: str, score: HeaderScore, exact: bool, span: Span, above: int
 ) -> Sheet:
     sheet = delimited.read_delimited(label, header + read_span(uri, span).decode(), score, exact)
@@ -159,7 +159,7 @@ def _delimited_piece(
 
 
 def split_parquet(label: str, file: File, prepare: Prepare, map: Map) -> Pieces:
-    """Runs of rows, from the footer alone. A large row group is shared among several pieces."""
+    """Runs of rows, from the footer alone. A large row group is shared among several chunks."""
     runs: list[tuple[list[int], int, int, int]] = []
     with records.open_parquet(label, filesystem.open_input(file.uri)) as parquet:
         groups: list[int] = []
@@ -168,15 +168,15 @@ def split_parquet(label: str, file: File, prepare: Prepare, map: Map) -> Pieces:
             group = parquet.metadata.row_group(index)
             groups.append(index)
             size, rows = size + group.total_byte_size, rows + group.num_rows
-            if size >= records.PIECE_BYTES or index == parquet.num_row_groups - 1:
-                step = -(-rows // (size // (4 * records.PIECE_BYTES) + 1)) or 1
+            if size >= records.CHUNK_BYTES or index == parquet.num_row_groups - 1:
+                step = -(-rows // (size // (4 * records.CHUNK_BYTES) + 1)) or 1
                 runs += [(groups, first_row, at, at + step) for at in range(0, rows, step)]
                 groups, size, first_row, rows = [], 0, first_row + rows, 0
         types = {field.name: portable_type(field.type) for field in parquet.schema_arrow}
         is_nested = any(
             "struct" in str(t) or "list" in str(t)[4:] for t in parquet.schema_arrow.types
         )
-    readers: list[Any] = [partial(_parquet_piece, label, file.uri, prepare, *run) for run in runs]
+    readers: list[Any] = [partial(_parquet_chunk, label, file.uri, prepare, *run) for run in runs]
     return Pieces(_united(list(map(_survey, readers))) if is_nested else types, readers)
 
 
@@ -184,7 +184,7 @@ def _survey(read: Callable[[], Sheet]) -> Types:
     return _types(read())
 
 
-def _parquet_piece(
+def _parquet_chunk(
     label: str, uri: str, prepare: Prepare, groups: list[int], first_row: int, start: int, end: int
 ) -> Sheet:
     batches, row = [], 0

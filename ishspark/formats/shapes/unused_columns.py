@@ -11,11 +11,11 @@ from ishspark.formats.item_limits import ANSWER_SEPARATOR, ANSWER_TEXT
 from ishspark.formats.keys import positions_of
 from ishspark.formats.layout import Layout
 from ishspark.formats.shapes.choices import asks, split_marked
+from ishspark.formats.shapes.misreadings import Item
 from ishspark.formats.shapes.names import says
-from ishspark.formats.shapes.oddities import Item
 from ishspark.formats.shapes.translations import LANGUAGE
 
-_ASIDES = re.compile(
+_METADATA = re.compile(
     r"meta|ref|link|fact|step|doc|skill|concept|subject|standard|note|evidence|^elements$"
 )
 _KEY = re.compile(r"[A-Ea-e0-5]")
@@ -25,7 +25,7 @@ _WITH_LANGUAGE = re.compile(rf"(?i)(.+?)[-_ ]{LANGUAGE}")
 _LONGEST_OPTION = 150
 
 
-def leftovers(layout: Layout, items: Sequence[Item], expects_keys: bool) -> Iterator[str]:
+def unused_parts(layout: Layout, items: Sequence[Item], expects_keys: bool) -> Iterator[str]:
     unused = {
         place: field.name
         for place, field in layout.carried.items()
@@ -55,15 +55,15 @@ def _most(tests: Sequence[object]) -> bool:
     return 2 * sum(map(bool, tests)) > len(tests)
 
 
-def _is_aside(name: str) -> bool:
-    return says(name, "other") or bool(_ASIDES.search(fold(name)))
+def _is_metadata(name: str) -> bool:
+    return says(name, "other") or bool(_METADATA.search(fold(name)))
 
 
 def _options(layout: Layout, items: Sequence[Item], unused: list[str]) -> list[str]:
     """The columns that may hold the options of a bank that was read without any."""
     if named := [name for name in unused if says(name, "options", "wrong")]:
         return named
-    unused = [name for name in unused if not _is_aside(name)]
+    unused = [name for name in unused if not _is_metadata(name)]
     for name in unused:
         if _most([_lists_options(item[name]) for item in items]):
             return [name]
@@ -99,7 +99,7 @@ def _more_options(layout: Layout, unused: dict[int, str]) -> Iterator[str]:
     missed = [
         place
         for place, name in unused.items()
-        if not _is_aside(name)
+        if not _is_metadata(name)
         and not says(name, "right")
         and (
             (is_run and min(places) < place < max(places))
@@ -150,5 +150,5 @@ def _headings(items: Sequence[Item]) -> Iterator[str]:
 def _stems(items: Sequence[Item], unused: list[str]) -> Iterator[str]:
     for name in unused:
         texts = [item[name] if isinstance(item[name], str) else "" for item in items]
-        if not _is_aside(name) and _most([text.endswith(("?", "？", "؟")) for text in texts]):
+        if not _is_metadata(name) and _most([text.endswith(("?", "？", "؟")) for text in texts]):
             yield f'"{name}" asks questions and the stems do not; see --column stem="{name}"'
