@@ -45,7 +45,7 @@ def test_two_months(cli, project, examples, browser):
     )
     leaked, pairs = len(rows_of(first / "leaks", "retire")), rows_of(first / "enemies", "enemies")
     tasks = lines(first, "tasks")
-    assert tasks[1].startswith(f"Retire {leaked} leaked items") and "Repair forms A, B" in tasks
+    assert tasks[1].startswith(f"Retire {leaked} leaked items") and "Repair 2 forms (A, B)" in tasks
     assert f"Review {len(pairs)} pairs of possible enemies" in tasks
 
     lead = Person.lead_of(home / "workspace")
@@ -55,7 +55,7 @@ def test_two_months(cli, project, examples, browser):
                 lead.press(form, verdict="dismissed")
     news = lines(first, "news")
     assert cli("run", project).status == 0
-    assert (months(project), lines(first, "tasks")) == ([first], ["Sign off forms A, B"])
+    assert (months(project), lines(first, "tasks")) == ([first], ["Sign off 2 forms (A, B)"])
     assert lines(first, "news")[0] == news[0] == "62 items added"
 
     kept = (first / "manifest.json").read_bytes()
@@ -101,6 +101,20 @@ def test_a_bank_alone_will_do_and_is_told_that_leaks_were_not_sought(cli, tmp_pa
     outcome = cli("run", project)
     assert (outcome.status, "Leaks were not looked for" in outcome.stdout) == (0, True)
     assert manifest_of(months(project)[0] / "enemies")["language"] == "de"
+
+
+def test_old_pairs_can_wait_and_a_file_that_someone_edited_is_kept(cli, examples, tmp_path):
+    bank, project = shutil.copy(examples / "bank.csv", tmp_path), tmp_path / "project.toml"
+    cli("run", project, "--init", "--bank", bank)
+    assert cli("run", project).status == 3
+    listed = months(project)[0] / "enemies" / "enemies.csv"
+    listed.write_bytes(typed := listed.read_bytes() + b"my own line")
+    assert cli("run", project).status == 3
+    assert typed in [file.read_bytes() for file in tmp_path.rglob("enemies*.csv")]
+    with open(bank, "a", encoding="utf-8") as file:
+        file.write("NEW-99,art,Who painted the Night Watch?,Rembrandt,Vermeer,Hals,Steen,A\n")
+    outcome = cli("run", project)
+    assert (outcome.status, "left from earlier months" in outcome.stdout) == (0, True)
 
 
 def test_every_line_that_init_offers_is_a_setting(cli, project):

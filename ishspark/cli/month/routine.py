@@ -49,7 +49,7 @@ def _run(
     for name, *arguments in _steps(project, of_sync):
         print(f"\nStep: {name}", file=sys.stderr, flush=True)
         out = filesystem.join(folder, name)
-        with redirect_stdout(StringIO()):  # its summary goes on the page
+        with redirect_stdout(StringIO()):  # it would name a folder that is about to move
             command = [name, f"--out={out}", *shared, *arguments]
             run_step(name, command, "What is new and what to do", (0, GATE_FAILED))
         results[name] = Result(out, read_manifest(out))
@@ -58,8 +58,8 @@ def _run(
 
     before: dict[str, Any] = month.earlier[0].manifest["counts"] if month.earlier else {}
     with Store.open(project.workspace) as store, store.transaction(write=False):
-        news = summary.news(store, before.get("last_run", 0))
-        tasks = summary.tasks(store, results)
+        since = before.get("last_run", 0)
+        news, tasks = summary.news(store, since), summary.tasks(store, results, since)
         job.count(last_run=store.value("SELECT max(run) FROM runs"))
     job.count(
         number=before.get("number", 0) + 1,
@@ -67,7 +67,7 @@ def _run(
         name=month.folder.name,
         workspace=project.workspace,
         earlier=[each.name for each in month.earlier],
-        steps={name: result.manifest["summary"] for name, result in results.items()},
+        steps=list(results),
         news=news,
         tasks=[task._asdict() for task in tasks],
     )

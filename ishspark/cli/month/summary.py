@@ -21,12 +21,7 @@ _CHANGES = {
     "renamed": "given a new id",
     "updated": "changed in other columns",
 }
-_QUEUES: dict[findings.Queue, tuple[str, str, str, str]] = {
-    "leak": ("leak", "leaks", "leaks", "Leaks"),
-    "lead": ("lead", "leads", "leaks", "Leads"),
-    "pair": ("pair of possible enemies", "pairs of possible enemies", "enemies", "Pairs"),
-}
-"""What one is called, and several; the step that lists them; and their page in the app."""
+_PAIRS = "pair of possible enemies", "pairs of possible enemies"
 
 
 class Task(NamedTuple):
@@ -54,7 +49,7 @@ def news(store: Store, since: int) -> list[str]:
         AND found_in > ? AND count GROUP BY kind ORDER BY 2 DESC, kind
     """
     if kinds := dict(store.execute(query, ["pair", since]).fetchall()):
-        pairs = counted(sum(kinds.values()), *_QUEUES["pair"][:2])
+        pairs = counted(sum(kinds.values()), *_PAIRS)
         shares = ", ".join(f"{count:,} {spoken(kind)}" for kind, count in kinds.items())
         lines.append(f"{pairs} found: {shares}")
     else:
@@ -80,12 +75,12 @@ def news(store: Store, since: int) -> list[str]:
     return lines
 
 
-def tasks(store: Store, results: Mapping[str, Result]) -> list[Task]:
+def tasks(store: Store, results: Mapping[str, Result], since: int) -> list[Task]:
     """The most urgent first."""
     found = [*_of_inputs(results), *_of_queue(store, "leak"), *_of_leaked_items(store)]
     if "forms" in results:
         found += _of_forms(store, results["forms"])
-    found += [*_of_disputes(store), *_of_queue(store, "lead"), *_of_queue(store, "pair")]
+    found += [*_of_disputes(store), *_of_queue(store, "lead"), *_of_pairs(store, since)]
     return sorted(found, key=lambda task: not task.must)
 
 
@@ -134,13 +129,35 @@ def _of_forms(store: Store, checked: Result) -> Iterator[Task]:
             how = "In the app, under Forms: the panel decides the closest pairs, and a lead signs."
             names["Sign off {}", how, False].append(form.name)
     for (text, how, must), own in names.items():
-        yield Task(text.format(f"form{'s' * (len(own) > 1)} {few(own)}"), "forms", how, must)
+        yield Task(
+            text.format(f"{len(own):,} forms ({few(own)})" if own[1:] else f"form {own[0]}"),
+            "forms",
+            how,
+            must,
+        )
 
 
 def _of_queue(store: Store, queue: findings.Queue) -> Iterator[Task]:
-    one, many, step, page = _QUEUES[queue]
     if waiting := findings.count(store, findings.Filter(queue, ["open", "lapsed"])).findings:
-        yield Task(f"Review {counted(waiting, one, many)}", step, f"In the app, under {page}.")
+        where = f"In the app, under {queue.capitalize()}s."
+        yield Task(f"Review {counted(waiting, queue)}", "leaks", where)
+
+
+def _of_pairs(store: Store, since: int) -> Iterator[Task]:
+    """A pair that nobody has read counts as enemies, so those of earlier months can wait."""
+    query = """
+        SELECT found_in > ? OR state = 'lapsed', sum(count) FROM tallies
+        WHERE queue = 'pair' AND state IN ('open', 'lapsed') AND count GROUP BY 1
+    """
+    waiting = dict(store.execute(query, [since]).fetchall())
+    if new := waiting.get(True):
+        where = "They are new, or an item of them was edited." if since else ""
+        yield Task(
+            f"Review {counted(new, *_PAIRS)}", "enemies", f"In the app, under Pairs. {where}"
+        )
+    if old := waiting.get(False):
+        how = "Until someone does, they are kept apart on forms."
+        yield Task(f"Review {counted(old, 'pair')} left from earlier months", "enemies", how, False)
 
 
 def _of_disputes(store: Store) -> Iterator[Task]:

@@ -1,6 +1,7 @@
 """Forms: their faults, substitutes to accept, the lead's sign-off and its record."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -12,11 +13,12 @@ from ishspark.errors import InputError
 from ishspark.forms.check import Form
 from ishspark.review import showing
 from ishspark.review.finding_queue import ADDRESSES
-from ishspark.review.form_watch import clearances
+from ishspark.review.form_watch import Clearance, clearances
 from ishspark.review.pages import bank, download, page, require_lead, whole_number
 from ishspark.review.workflow import checked_note
 from ishspark.workspace import closest, findings, forms, items, sign_offs, swaps
 from ishspark.workspace.form_files import repaired
+from ishspark.workspace.sql import listed
 
 routes = Blueprint("forms", __name__)
 
@@ -26,10 +28,8 @@ SUBSTITUTES_SHOWN = 3
 
 @routes.get("/forms")
 def overview() -> str:
-    listed = sorted(
-        bank().forms.all(), key=lambda each: (not each.form.fails, each.form.passes, each.is_signed)
-    )
-    return page("forms", forms=listed, is_scanned=bank().store.last_run("leaks"))
+    ordered = sorted(bank().forms.all(), key=_most_urgent)
+    return page("forms", forms=ordered, is_scanned=bank().store.last_run("leaks"))
 
 
 @routes.get("/forms/<number>")
@@ -129,10 +129,19 @@ def _faults(form: Form) -> list[dict[str, Any]]:
     return faults
 
 
+def _most_urgent(clearance: Clearance) -> tuple[bool, bool, bool, str]:
+    """And form 2 before form 10."""
+    form = clearance.form
+    name = re.sub(r"\d+", lambda number: number[0].zfill(12), form.name)
+    return not form.fails, form.passes, clearance.is_signed, name
+
+
 def _version(form: Form) -> str:
     """So that a lead signs for the items that they were shown, as they were."""
-    held = items.get(bank().store, form.items)
-    return hashlib.sha256(repr([(i, held[i].hash) for i in form.items]).encode()).hexdigest()
+    query = "SELECT item || hash FROM json_each(?) CROSS JOIN items ON item = value"
+    return hashlib.sha256(
+        repr(bank().store.column(query, [listed(form.items)])).encode()
+    ).hexdigest()
 
 
 def _form(number: str) -> Form:

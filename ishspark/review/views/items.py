@@ -12,7 +12,7 @@ from ishspark.review import showing
 from ishspark.review.drafts import read_draft
 from ishspark.review.finding_queue import ADDRESSES
 from ishspark.review.pages import bank, page, site, whole_number
-from ishspark.review.workflow import Workflow
+from ishspark.review.workflow import Card, Workflow
 from ishspark.workspace import findings, forms, items
 from ishspark.workspace.lookup import Near
 
@@ -114,7 +114,7 @@ def _findings_of(item: items.Item) -> dict[str, dict[str, Any]]:
         is_moved = upheld and queue in _ONCE_CONFIRMED and number not in hidden
         sections[_ONCE_CONFIRMED[queue] if is_moved else ADDRESSES[queue]].append(number)
     shown = {number for numbers in sections.values() for number in numbers[:FINDINGS_SHOWN]}
-    cards = {}
+    cards: dict[int, tuple[str, Card]] = {}
     for queue in {row["queue"] for row in found}:
         workflow = _workflow(queue)
         rows = workflow.queue.rows(n for n, own, _ in found if own == queue and n in shown)
