@@ -24,9 +24,10 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _in_this_process():
+def _in_this_process(tmp_path_factory):
     """Jobs use neither another test's Spark session, nor processes that a patch would not reach."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ISHSPARK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setattr("ishspark.engine.choice.has_session", lambda: False)
         patch.setattr("ishspark.engine.local.ALONE_SECONDS", 3600)
         yield

@@ -2,58 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ishspark.matching import overlap
+from ishspark.matching.alignment import Alignment, align
 from ishspark.matching.parts import Flags
-from ishspark.matching.profiles import (
-    DISTRACTORS,
-    KEY,
-    NUMERAL,
-    PASSAGE,
-    QUESTION,
-    STEM,
-    Bags,
-    Profiles,
-)
+from ishspark.matching.profiles import ENCODER_SHARE, Profiles
 from ishspark.matching.vectors import Rows
 from ishspark.matching.words import Values
 
-
-class Measure(NamedTuple):
-    """The sum of weight ** power over the terms of some parts that the other item has too."""
-
-    ours: tuple[int, ...]
-    theirs: tuple[int, ...]
-    power: int
-    unless: tuple[int, ...] = ()
-
-
-MEASURES = {
-    "stem": Measure((STEM,), (STEM,), 2),
-    "question": Measure((QUESTION,), (STEM,), 2),
-    "key": Measure((KEY,), (KEY,), 2),
-    "distractors": Measure((DISTRACTORS,), (DISTRACTORS,), 2),
-    "passage": Measure((PASSAGE,), (PASSAGE,), 2),
-    "told": Measure((STEM, KEY), (STEM, KEY), 2),
-    "answer_in_stem": Measure((KEY,), (STEM,), 2, unless=(STEM, NUMERAL)),
-    "words": Measure((STEM, PASSAGE), (STEM, PASSAGE), 0, unless=(NUMERAL,)),
-    "terms": Measure((STEM, PASSAGE), (STEM, PASSAGE), 0),
-}
-_PLACES = {name: place for place, name in enumerate(MEASURES)}
-_KINDS = np.arange(2 << NUMERAL)
-
-
-def _among(parts: tuple[int, ...]) -> Flags:
-    return _KINDS & sum(1 << part for part in parts) > 0
-
-
-_OURS = np.array([_among(each.ours) & ~_among(each.unless) for each in MEASURES.values()]).T.copy()
-_THEIRS = np.array([_among(each.theirs) for each in MEASURES.values()]).T.copy()
-_POWERS = np.array([each.power for each in MEASURES.values()])
+_PLACES = {name: place for place, name in enumerate(overlap.MEASURES)}
 
 
 @dataclass(frozen=True)
@@ -78,17 +38,39 @@ class Agreement:
         return self.left.views.cosines(self.a, self.right.views, self.b)
 
     @cached_property
-    def encoder_cosine(self) -> Values | None:
+    def encoder_cosines(self) -> Values | None:
+        """The same by the encoder, for stem and key."""
         if self.left.encoded is None or self.right.encoded is None:
             return None
-        return self.left.encoded.cosines(self.a, self.right.encoded, self.b)[0, 0]
+        return self.left.encoded.cosines(self.a, self.right.encoded, self.b)
+
+    @cached_property
+    def encoder_cosine(self) -> Values | None:
+        """Of the items as wholes."""
+        ours, theirs, cosines = self.left.encoded, self.right.encoded, self.encoder_cosines
+        if ours is None or theirs is None or cosines is None:
+            return None
+        return ours.nearness(cosines, self.a, theirs, self.b)
+
+    @cached_property
+    def nearness(self) -> Values:
+        """The cosine of the items' `vectors`."""
+        words = self.left.views.nearness(self.cosines, self.a, self.right.views, self.b)
+        if self.encoder_cosine is None:
+            return words
+        return (1 - ENCODER_SHARE) * words + ENCODER_SHARE * self.encoder_cosine
+
+    @cached_property
+    def alignment(self) -> Alignment:
+        return align(self.left.bags, self.a, self.right.bags, self.b)
 
     def shared(self, measure: str) -> Values:
-        return self._sums[0, :, _PLACES[measure]]
+        """By one of `overlap.MEASURES`."""
+        return self._shared[:, _PLACES[measure]]
 
     def total(self, measure: str) -> Values:
         """What `shared` would be if the other item had every term."""
-        return self._sums[1, :, _PLACES[measure]]
+        return self._totals[:, _PLACES[measure]]
 
     def cover(self, measure: str) -> Values:
         """The share of a part of each item that the other has."""
@@ -128,27 +110,10 @@ class Agreement:
         return self.left.marks.take(self.a), self.right.marks.take(self.b)
 
     @cached_property
-    def _sums(self) -> Values:
-        return _sums(self.left.bags, self.a, self.right.bags, self.b)
+    def _shared(self) -> Values:
+        return overlap.shared(self.left.bags, self.a, self.right.bags, self.b)
 
-
-@njit(cache=True, nogil=True)
-def _sums(left: Bags, a: Rows, right: Bags, b: Rows) -> Values:
-    """Shared and total, by sides by measures by pairs."""
-    sums = np.zeros((2, 2, len(_POWERS), len(a)), np.float32)
-    for pair in range(len(a)):
-        for side, (own, row, other, partner) in enumerate(
-            ((left, a[pair], right, b[pair]), (right, b[pair], left, a[pair]))
-        ):
-            there, end = other.offsets[partner], other.offsets[partner + 1]
-            for at in range(own.offsets[row], own.offsets[row + 1]):
-                while there < end and other.terms[there] < own.terms[at]:
-                    there += 1
-                is_shared = there < end and other.terms[there] == own.terms[at]
-                for measure in range(len(_POWERS)):
-                    if _OURS[own.parts[at], measure]:
-                        value = own.weights[at] ** _POWERS[measure]
-                        sums[1, side, measure, pair] += value
-                        if is_shared and _THEIRS[other.parts[there], measure]:
-                            sums[0, side, measure, pair] += value
-    return sums
+    @cached_property
+    def _totals(self) -> Values:
+        sides = (self.left, self.a), (self.right, self.b)
+        return np.array([side.totals.take(rows, axis=0).T for side, rows in sides], order="C")

@@ -20,7 +20,9 @@ MARKS = np.dtype(
         ("options", np.uint64),  # in any order; 0 if there are none
         ("key", np.uint64),  # by text, with what "all of the above" stands for; 0 if there is none
         ("template", np.uint64),  # passage and stem, whatever their numbers
+        ("gist", np.uint64),  # the same for copies, negations and one sum with other numbers
         ("exact", np.uint32),  # passage and stem, with their indents and the case of their symbols
+        ("wording", np.uint32),  # the terms of the stem, in order
         ("symbols", np.uint32),  # their numbers and signs, in order
         ("media", np.uint32),  # 0 if there are none
         ("right", np.uint32),  # one key; 0 if there is none
@@ -28,6 +30,7 @@ MARKS = np.dtype(
         ("formula", np.bool_),  # the key is one, so its symbols and their order count
         ("numeric", np.bool_),  # the key is a number, perhaps with a unit
         ("negated", np.bool_),  # the question asks for what is NOT, EXCEPT, false or least
+        ("generic", np.bool_),  # the stem asks nothing by itself, like "Result?"
         ("selects", np.bool_),  # the question points at its options
     ],
     align=True,
@@ -46,6 +49,7 @@ _OTHER_FORM = r"^\W*\d[\d ]*([.,/%^×]|[a-zA-Z]\S*$|per)|^\W+\d|\d[,.]\d*0\b|\d,
 
 
 def mark_items(parts: Parts, language: str) -> Marks:
+    """All but `wording`, `gist` and `generic`, which need their terms."""
     marks = np.zeros(len(parts), MARKS)
     whole = parts.whole
     plain = changed(whole, holds(whole, _GROUPED_DIGITS), partial(plain_numbers, language=language))

@@ -10,69 +10,91 @@ from numpy.typing import NDArray
 from ishspark.matching.words import Values
 
 Rows = NDArray[np.int32]
+Levels = NDArray[np.int8]
 
 
 @dataclass(frozen=True)
 class Vectors:
-    levels: NDArray[np.int8]
+    levels: Levels
     """Items by views by dimensions. A view is a part of an item, such as its key."""
     scales: Values
-    """What brings each to length 1; 0 where an item lacks the view."""
+    """What brings each view to length 1; 0 where an item lacks it."""
+    mix: Values
+    """How much of each view makes the item's one vector of length 1."""
 
     @classmethod
-    def of(cls, vectors: Values) -> "Vectors":
-        return cls(*_rounded(np.ascontiguousarray(vectors, np.float32)))
+    def of(cls, levels: Levels, shares: Values) -> "Vectors":
+        """`shares` are the `mix`, but for a factor."""
+        rows = np.arange(len(levels), dtype=np.int32)
+        ones = np.ones(levels.shape[:2], np.float32)
+        products = _cosines(levels, ones, rows, levels, ones, rows)
+        lengths = np.sqrt(np.einsum("iin->ni", products), order="C")
+        scales = (lengths > 0) / lengths.clip(1)
+        whole = np.sqrt(_mixed(products, shares * scales, shares * scales))
+        return cls(levels, scales, shares * (lengths > 0) / whole.clip(1e-9)[:, None])
 
     @classmethod
     def concat(cls, parts: Sequence["Vectors"]) -> "Vectors":
-        levels = np.concatenate([part.levels for part in parts])
-        return cls(levels, np.concatenate([part.scales for part in parts]))
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True)))
 
     def take(self, rows: NDArray[np.integer]) -> "Vectors":
-        return Vectors(self.levels.take(rows, axis=0), self.scales.take(rows, axis=0))
+        return Vectors(*(values.take(rows, axis=0) for values in vars(self).values()))
 
-    def view(self, number: int) -> Values:
-        return self.levels[:, number] * self.scales[:, number, None]
+    def whole(self) -> Values:
+        return _whole(self.levels, self.scales * self.mix)
 
     def cosines(self, a: Rows, other: "Vectors", b: Rows) -> Values:
         """Our views by theirs by pairs; 0 where one is missing."""
         return _cosines(self.levels, self.scales, a, other.levels, other.scales, b)
 
+    def nearness(self, cosines: Values, a: Rows, other: "Vectors", b: Rows) -> Values:
+        """The cosines of the `whole` vectors, from those of the views."""
+        return _mixed(cosines, self.mix.take(a, axis=0), other.mix.take(b, axis=0))
+
+
+def rounded(vectors: Values) -> Levels:
+    """Along the last axis, with the largest value as 127."""
+    largest = np.maximum(vectors.max(axis=-1, initial=1e-9), -vectors.min(axis=-1, initial=0))
+    scaled = vectors * (127 / largest)[..., None]
+    return np.rint(scaled, out=scaled).astype(np.int8)
+
+
+def _mixed(products: Values, ours: Values, theirs: Values) -> Values:
+    total = np.zeros(len(ours), np.float32)
+    for first, second in np.ndindex(products.shape[:2]):
+        total += products[first, second] * ours[:, first] * theirs[:, second]
+    return total
+
+
+@njit(inline="always")
+def product(first: Levels, second: Levels) -> np.int32:
+    total = np.int32(0)
+    for at in range(len(first)):
+        total = np.int32(total + np.int32(np.int16(first[at]) * np.int16(second[at])))
+    return total
+
 
 @njit(cache=True, nogil=True)
-def _rounded(vectors: Values) -> tuple[NDArray[np.int8], Values]:
-    levels, scales = np.zeros(vectors.shape, np.int8), np.zeros(vectors.shape[:2], np.float32)
-    for row in range(len(vectors)):
-        for view in range(vectors.shape[1]):
-            given, largest, square = vectors[row, view], np.float32(0), 0
-            for value in given:
-                largest = max(largest, abs(value))
-            if largest > 0:
-                for at in range(len(given)):
-                    level = np.int32(np.rint(given[at] * (np.float32(127) / largest)))
-                    levels[row, view, at] = level
-                    square += level * level
-                scales[row, view] = 1 / np.sqrt(square)
-    return levels, scales
+def _whole(levels: Levels, factors: Values) -> Values:
+    whole = np.zeros((len(levels), levels.shape[2]), np.float32)
+    for row in range(len(levels)):
+        for view in range(levels.shape[1]):
+            factor = factors[row, view]
+            for at in range(levels.shape[2]):
+                whole[row, at] += factor * np.float32(levels[row, view, at])
+    return whole
 
 
 @njit(cache=True, nogil=True)
 def _cosines(
-    left: NDArray[np.int8],
-    left_scales: Values,
-    a: Rows,
-    right: NDArray[np.int8],
-    right_scales: Values,
-    b: Rows,
+    left: Levels, left_scales: Values, a: Rows, right: Levels, right_scales: Values, b: Rows
 ) -> Values:
     views = left.shape[1]
     cosines = np.zeros((views, views, len(a)), np.float32)
     for pair in range(len(a)):
         for ours in range(views):
             for theirs in range(views):
-                first, second, total = left[a[pair], ours], right[b[pair], theirs], np.int32(0)
-                for at in range(len(first)):
-                    total = np.int32(total + np.int32(np.int16(first[at]) * np.int16(second[at])))
                 scale = left_scales[a[pair], ours] * right_scales[b[pair], theirs]
+                total = product(left[a[pair], ours], right[b[pair], theirs])
                 cosines[ours, theirs, pair] = total * scale
     return cosines

@@ -1,7 +1,12 @@
-"""Each term's number, weight and vector. None of them depends on the bank that holds the term."""
+"""Each term's number, weight and vector. None of them depends on the bank that holds the term.
+
+`python -m fitting.matcher` trains those of English terms.
+"""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,17 +14,42 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ishspark.matching.hashes import MULTIPLIER, hash_texts, mixed
-from ishspark.models import word_vectors
 from ishspark.text.analyzer import Analyzer
-from ishspark.text.english import stem_counts
 from ishspark.text.languages import ENGLISH
+from ishspark.text.negation import reversing_words
 from ishspark.text.numbers import is_numeral
+from ishspark.text.tokens import numbers_of
 
 Values = NDArray[np.float32]
 
-DIMENSIONS = word_vectors.DIMENSIONS
+FILE = files("ishspark.matching") / "words.npz"
+DIMENSIONS = 256
+UNTRAINED = np.uint32(1 << 31)
+"""A trained term's number is its row. Any other has this bit, and a hash."""
 LETTERS = 24
 """The spelling of a longer term is read this far."""
+FRAME_WEIGHT = 0.15
+"""At most, of a negation and of a word of item writing, such as "following"."""
+HANZI_WEIGHT, NUMERAL_WEIGHT = 0.6, 0.7
+
+
+class Trained(NamedTuple):
+    levels: NDArray[np.int8]
+    """Terms by dimensions."""
+    scales: Values
+    """What brings each row to length 1."""
+    weights: Values
+    poles: NDArray[np.int16]
+    """Opposites, such as hypokalemia and hyperkalemia, have n and -n. Most terms have 0."""
+
+
+@cache
+def trained() -> tuple[dict[str, int], Trained]:
+    with FILE.open("rb") as file, np.load(file) as saved:
+        terms, levels = saved["terms"].tobytes().decode().split(" "), saved["levels"]
+        scales, weights = (saved[name].astype(np.float32) for name in ("scales", "weights"))
+        rows = dict(zip(terms, range(len(terms)), strict=True))
+        return rows, Trained(levels, scales, weights, saved["poles"])
 
 
 @dataclass(frozen=True)
@@ -31,14 +61,19 @@ class Vocabulary:
     @cached_property
     def numbers(self) -> NDArray[np.uint32]:
         """The same for a term in every vocabulary."""
-        return self._hashes.astype(np.uint32)
+        numbers = self._rows.astype(np.uint32)
+        numbers[self._rows < 0] = _hashes(self._untrained).astype(np.uint32) | UNTRAINED
+        return numbers
 
     @cached_property
     def weights(self) -> Values:
         """How much each term tells, from near 0 to about 1."""
-        counts = stem_counts(Analyzer(joined=True))
-        rates = np.array([counts[term] for term in self.terms]) * 10 / counts.total()
-        return (np.log(rates.clip(0, 0.5) + 1e-4) / np.log(1e-4)).astype(np.float32)
+        weights = trained()[1].weights[self._rows]
+        weights[self._rows < 0] = list(map(untrained_weight, self._untrained))
+        if self.language != ENGLISH:
+            negating = set(Analyzer(language=self.language).stems(reversing_words(self.language)))
+            weights[[term in negating for term in self.terms]] = FRAME_WEIGHT
+        return weights
 
     @cached_property
     def are_numerals(self) -> NDArray[np.bool_]:
@@ -46,35 +81,49 @@ class Vocabulary:
 
     def vectors(self) -> Values:
         """Of length 1. A term that has no trained vector gets one from its spelling."""
-        rows = np.full(len(self.terms), -1)
-        if self.language == ENGLISH:
-            rows = word_vectors.english().rows_of(self.terms)
-        vectors = np.empty((len(rows), DIMENSIONS), np.float32)
-        if (known := rows >= 0).any():
-            vectors[known] = word_vectors.english().levels[rows[known]]
-        vectors[~known] = self._spelled(np.flatnonzero(~known))
-        return unit(vectors)
+        english = trained()[1]
+        vectors = english.levels[self._rows] * english.scales[self._rows, None]
+        vectors[self._rows < 0] = spelling_vectors(self._untrained)
+        return vectors
 
     @cached_property
-    def _hashes(self) -> NDArray[np.uint64]:
-        return hash_texts(pa.array(self.terms, pa.large_string())).text
+    def _rows(self) -> NDArray[np.int32]:
+        return numbers_of(self.terms, trained()[0] if self.language == ENGLISH else {})
 
-    def _spelled(self, rows: NDArray[np.intp]) -> Values:
-        """Random signs for the term and each run of its letters. 1945 is no spelling of 1946."""
-        padded = [f" {term} " * term.isalpha() for term in map(self.terms.__getitem__, rows)]
-        letters = np.array(padded, f"U{LETTERS}").view(np.uint32).reshape(-1, LETTERS)
-        row, at = np.nonzero(letters[:, 2:])
-        runs = letters[row, 1].astype(np.uint64)  # "increase" is no spelling of "decrease"
-        for step in range(3):
-            runs = runs * MULTIPLIER + letters[row, at + step]
-        seeds, column = np.unique(np.append(mixed(runs), self._hashes[rows]), return_inverse=True)
-        words = mixed(seeds[:, None] + np.arange(DIMENSIONS // 64, dtype=np.uint64))
-        signs = np.unpackbits(words.view(np.uint8), axis=1) - np.float32(0.5)
-        held = np.ones(len(column), np.float32), (np.append(row, np.arange(len(rows))), column)
-        return sparse.csr_array(held, (len(rows), len(seeds))) @ signs
+    @cached_property
+    def _untrained(self) -> list[str]:
+        return [self.terms[place] for place in np.flatnonzero(self._rows < 0)]
+
+
+def untrained_weight(term: str) -> float:
+    """In any language, the longer a word is, the rarer it tends to be."""
+    if is_numeral(term):
+        return NUMERAL_WEIGHT
+    if len(term) == 1 and term >= "\u2e80":
+        return HANZI_WEIGHT
+    return min(0.35 + 0.08 * len(term), 1) if term.isalpha() else 0.9
+
+
+def spelling_vectors(terms: list[str]) -> Values:
+    """Random signs for each term and each run of its letters. 1945 is no spelling of 1946."""
+    padded = [f" {term} " * term.isalpha() for term in terms]
+    letters = np.array(padded, f"U{LETTERS}").view(np.uint32).reshape(-1, LETTERS)
+    row, at = np.nonzero(letters[:, 2:])
+    runs = letters[row, 1].astype(np.uint64)  # "increase" is no spelling of "decrease"
+    for step in range(3):
+        runs = runs * MULTIPLIER + letters[row, at + step]
+    seeds, column = np.unique(np.append(mixed(runs), _hashes(terms)), return_inverse=True)
+    words = mixed(seeds[:, None] + np.arange(DIMENSIONS // 64, dtype=np.uint64))
+    signs = np.unpackbits(words.view(np.uint8), axis=1) - np.float32(0.5)
+    held = np.ones(len(column), np.float32), (np.append(row, np.arange(len(terms))), column)
+    return unit(sparse.csr_array(held, (len(terms), len(seeds))) @ signs)
 
 
 def unit(vectors: Values) -> Values:
     """Along the last axis. Zeros stay."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
     return vectors / np.maximum(lengths, 1e-9)[..., None]
+
+
+def _hashes(terms: list[str]) -> NDArray[np.uint64]:
+    return hash_texts(pa.array(terms, pa.large_string())).text

@@ -3,8 +3,9 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,17 +16,17 @@ from numpy.typing import NDArray
 
 from ishspark.errors import InputError
 from ishspark.models import hub
+from ishspark.models.pooling import Pooling, Vectors
 from ishspark.text.versions import DEFAULT_ENCODER
 
 Role = Literal["query", "document"] | None
-Vectors = NDArray[np.float32]
 
 MAX_WORD_PIECES = 256
 """The length that MiniLM was published for. An ONNX encoder does not see the rest of a text."""
 BATCH_WORD_PIECES = 1024
-ONNX_FILES = ("onnx/model.onnx", "tokenizer.json")
-_POOLING = "1_Pooling/config.json"
+MODEL, QUANTIZED, TOKENIZER = "onnx/model.onnx", "onnx/model_quantized.onnx", "tokenizer.json"
 _DEFAULT_FINGERPRINT = "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"
+_QUANTIZED_FINGERPRINT = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,20 @@ class Encoder(ABC):
     extra: ClassVar[str]
 
     @staticmethod
-    def load(name: str = DEFAULT_ENCODER, fingerprint: str | None = None) -> "Encoder":
+    def load(
+        name: str = DEFAULT_ENCODER, fingerprint: str | None = None, *, quantized: bool = False
+    ) -> "Encoder":
         """From a folder, or by its Hugging Face name.
 
         Give the `fingerprint` that a saved model names, to get the vectors that it learnt from.
+        With `quantized`, the default model comes in its faster form of 8 bits a weight.
         """
         if name == DEFAULT_ENCODER:
             hub.require_extra("neural")
         elif not hub.has_extra("neural"):
             hub.require_extra("transformers")
         try:
-            return _load(name, fingerprint)
+            return (quantized and _load_quantized(name)) or _load(name, fingerprint)
         except InputError:
             raise
         except (OSError, ValueError) as error:
@@ -68,7 +72,10 @@ class Encoder(ABC):
     def is_default(self) -> bool:
         """Whether cut-offs that were set on MiniLM hold."""
         names = (DEFAULT_ENCODER, "sentence-transformers/all-MiniLM-L6-v2")
-        return self.name in names or self.fingerprint == _DEFAULT_FINGERPRINT
+        return self.name in names or self.fingerprint in (
+            _DEFAULT_FINGERPRINT,
+            _QUANTIZED_FINGERPRINT,
+        )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -92,53 +99,65 @@ class Encoder(ABC):
 class OnnxEncoder(Encoder):
     model: bytes = field(repr=False)
     tokenizer: str = field(repr=False)
-    first_piece: bool = False
-    """Whether a text's vector is that of its first word piece, and not the mean of all."""
+    pooling: Pooling = field(default_factory=Pooling)
     extra = "neural"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxEncoder, (self.name, self.prefixes, self.model, self.tokenizer, self.first_piece)
+        return OnnxEncoder, (self.name, self.prefixes, self.model, self.tokenizer, self.pooling)
 
     def files(self) -> dict[str, bytes]:
-        pooling = json.dumps({"pooling_mode_cls_token": self.first_piece}).encode()
-        own = dict(zip(ONNX_FILES, [self.model, self.tokenizer.encode()], strict=True))
-        return own | {_POOLING: pooling} | hub.prefix_file(self.prefixes)
+        own = {QUANTIZED if self._is_quantized else MODEL: self.model}
+        own[TOKENIZER] = self.tokenizer.encode()
+        return own | self.pooling.files() | hub.prefix_file(self.prefixes)
+
+    def word_pieces(self, text: str, whole: bool = False) -> list[int]:
+        """With the marks for a text's start and end. Unless `whole`, as many as the model reads."""
+        return self._runtime[2 if whole else 0].encode(text).ids
+
+    def states(self, pieces: NDArray[np.int64]) -> Vectors:
+        """The vector of each word piece, for texts of one length."""
+        session = self._runtime[1]
+        feed = {"input_ids": pieces, "attention_mask": 0 * pieces + 1, "token_type_ids": 0 * pieces}
+        return session.run(None, {each.name: feed[each.name] for each in session.get_inputs()})[0]
+
+    @property
+    def _is_quantized(self) -> bool:
+        return self.fingerprint == _QUANTIZED_FINGERPRINT
 
     def _digest(self) -> Any:
-        return sha256(self.model + b"cls" * self.first_piece)
+        digest = sha256(self.model)
+        digest.update(self.pooling.signature)
+        return digest
 
     @cached_property
-    def _runtime(self) -> tuple[Any, Any]:
+    def _runtime(self) -> tuple[Any, Any, Any]:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_str(self.tokenizer)
+        tokenizer, unlimited = (Tokenizer.from_str(self.tokenizer) for _ in range(2))
         tokenizer.no_padding()
         tokenizer.enable_truncation(MAX_WORD_PIECES)
+        unlimited.no_padding()
+        unlimited.no_truncation()
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # every engine runs one task on each core
         providers = ["CPUExecutionProvider"]
-        return tokenizer, onnxruntime.InferenceSession(self.model, options, providers)
+        return tokenizer, onnxruntime.InferenceSession(self.model, options, providers), unlimited
 
     def _encode(self, texts: list[str], prefix: str) -> Vectors:
-        tokenizer, session = self._runtime
         # Batches of equal length need no padding, so a vector does not depend on its neighbours.
-        pieces = [tokenizer.encode(prefix + text).ids for text in texts]
-        lengths, vectors = np.array(list(map(len, pieces))), []
+        # A quantized model rounds by the range of its whole batch, so it reads one text at a time.
+        pieces = [self.word_pieces(prefix + text) for text in texts]
+        lengths, pooled = np.array(list(map(len, pieces))), []
         for length in np.unique(lengths):
             ids = np.array([pieces[row] for row in np.flatnonzero(lengths == length)], np.int64)
-            step = max(1, BATCH_WORD_PIECES // length)
-            vectors += [
-                self._embed(session, ids[at : at + step]) for at in range(0, len(ids), step)
-            ]
-        return np.concatenate(vectors)[lengths.argsort(kind="stable").argsort()]
-
-    def _embed(self, session: Any, ids: NDArray[np.int64]) -> Vectors:
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        states = session.run(None, {given.name: feed[given.name] for given in session.get_inputs()})
-        pooled = states[0][:, 0] if self.first_piece else states[0].mean(axis=1)
-        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+            step = 1 if self._is_quantized else max(1, BATCH_WORD_PIECES // length)
+            for at in range(0, len(ids), step):
+                states = self.states(ids[at : at + step])
+                pooled.append(states if states.ndim == 2 else self.pooling(states))
+        vectors = np.concatenate(pooled)[lengths.argsort(kind="stable").argsort()]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -172,28 +191,38 @@ class TransformerEncoder(Encoder):
         return np.asarray(vectors, np.float32)
 
 
-def _load(name: str, fingerprint: str | None) -> Encoder:
-    def settings(file: str) -> dict[str, Any]:
-        found = name != DEFAULT_ENCODER and hub.find(name, file)
-        return json.loads(found.read_bytes()) if found else {}
+def _load_quantized(name: str) -> Encoder | None:
+    if hub.has_extra("neural") and (name == DEFAULT_ENCODER or Path(name).is_dir()):
+        model, tokenizer = hub.find(name, QUANTIZED), hub.find(name, TOKENIZER)
+        if model and tokenizer:
+            encoder = OnnxEncoder(name, {}, model.read_bytes(), tokenizer.read_text("utf-8"))
+            return encoder if encoder.is_default else None
+    return None
 
+
+def _load(name: str, fingerprint: str | None) -> Encoder:
+    # The default model declares nothing, and asking for its files would need a network.
+    declared = partial(hub.find, name) if name != DEFAULT_ENCODER else lambda file: None
     is_light = hub.has_extra("neural") and (
         name == DEFAULT_ENCODER
         or not hub.has_extra("transformers")
-        or not hub.find(name, "modules.json")
+        or not (hub.find(name, "modules.json") and hub.find(name, "config.json"))
     )
-    model, tokenizer = (hub.find(name, f) if is_light or fingerprint else None for f in ONNX_FILES)
-    prefixes = hub.prefixes(name, settings(hub.PROMPTS))
+    wanted = is_light or fingerprint
+    model, tokenizer = (hub.find(name, file) if wanted else None for file in (MODEL, TOKENIZER))
+    prompts = declared(hub.PROMPTS)
+    prefixes = hub.prefixes(name, json.loads(prompts.read_bytes()) if prompts else {})
     if model and tokenizer and hub.has_extra("neural"):
-        content, pooling = (model.read_bytes(), tokenizer.read_text("utf-8")), settings(_POOLING)
-        first_piece = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
-        own = OnnxEncoder(name, prefixes, *content, bool(first_piece))
-        # Models of format 1 took the mean without a prefix, whatever the encoder asked for.
-        for encoder in (own, OnnxEncoder(name, {}, *content)) if fingerprint else ():
+        own = OnnxEncoder(name, prefixes, model.read_bytes(), tokenizer.read_text("utf-8"))
+        # Scorers of formats 1 and 2 took the mean or the first piece, whatever the model asked for.
+        earlier = own, replace(own, pooling=Pooling(("cls",))), replace(own, prefixes={})
+        for encoder in earlier if fingerprint else ():
             if encoder.fingerprint == fingerprint:
                 return encoder
-        if is_light:
-            return own
+        with suppress(*[InputError] * (not is_light)):
+            own = replace(own, pooling=Pooling.read(declared))
+            if is_light or own.fingerprint == fingerprint:
+                return own
     if not (hub.find(name, "modules.json") or hub.find(name, "config.json")):
         raise FileNotFoundError(name)
     hub.require_extra("transformers")

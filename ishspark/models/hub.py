@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ishspark.errors import InputError
+from ishspark.text.versions import DEFAULT_ENCODER
 
+REVISIONS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
+"""What we ship was fitted to these very files."""
 PROMPTS = "config_sentence_transformers.json"
 _MODULES = {
     "neural": ["onnxruntime", "tokenizers", "huggingface_hub"],
@@ -53,9 +56,10 @@ def find(name: str, file: str) -> Path | None:
     from huggingface_hub.utils import EntryNotFoundError
 
     # Only the first use may touch the network. The cache also knows which files a model lacks.
-    if (cached := try_to_load_from_cache(name, file)) is not None:
+    revision = REVISIONS.get(name)
+    if (cached := try_to_load_from_cache(name, file, revision=revision)) is not None:
         return Path(cached) if isinstance(cached, str) else None
     try:
-        return Path(hf_hub_download(name, file))
+        return Path(hf_hub_download(name, file, revision=revision))
     except EntryNotFoundError:
         return None

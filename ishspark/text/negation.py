@@ -88,8 +88,13 @@ def without_negation(text: str, language: str = ENGLISH) -> str:
     return " ".join(text.split())
 
 
+def reversing_words(language: str = ENGLISH) -> list[str]:
+    """Those by which a question asks for the odd option out."""
+    return f"{_REVERSING} {_REVERSING_IN.get(language, '')}".split()
+
+
 def _words(language: str, question: bool) -> str:
-    listed = f"{_REVERSING} {_REVERSING_IN.get(language, '')}".split()
+    listed = reversing_words(language)
     return "|".join([_ANY_CONTRACTION, *(listed if question else sorted(negations(language)))])
 
 

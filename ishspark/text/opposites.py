@@ -33,7 +33,7 @@ NEUTRAL = {word: sides[0][0] for sides in SIDES for words in sides for word in w
 """One word for all of a line."""
 REVERSING = frozenset(word for sides in SIDES for word in sides[1])
 
-_OPPOSED_PREFIXES = [
+OPPOSED_PREFIXES = [
     ("hyper", "hypo"), ("endo", "exo"), ("intra", "extra"), ("intra", "inter"), ("in", "ex"),
     ("im", "ex"), ("in", "de"), ("macro", "micro"), ("max", "min"), ("over", "under"),
     ("pre", "post"), ("tachy", "brady"), ("homo", "hetero"), ("sub", "super"),
@@ -49,5 +49,5 @@ def are_opposite(one: str, other: str) -> bool:
         and second == opposed + first[len(prefix) :]
         and len(first) - len(prefix) >= _SHORTEST_ROOT
         for first, second in ((one, other), (other, one))
-        for prefix, opposed in _OPPOSED_PREFIXES
+        for prefix, opposed in OPPOSED_PREFIXES
     )

@@ -7,6 +7,8 @@ from ishspark.matching.agreement import Agreement
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.neighbours import nearest
 from ishspark.matching.words import unit
+from ishspark.models.encoder import OnnxEncoder
+from ishspark.text.versions import DEFAULT_ENCODER
 
 TEXTS = [
     "Which nerve supplies the thumb muscles?",
@@ -51,3 +53,28 @@ def test_agreement_tells_a_stated_key_and_rival_keys():
     assert found.cover("answer_in_stem").tolist() == [[1, 0], [0, 0]]
     assert found.key_is_wrong.tolist() == [[False, True], [False, True]]
     assert found.shared("words").tolist() == [[0, 2], [0, 2]]
+
+
+def test_alignment_matches_synonyms_and_never_opposites():
+    keys = ["Kidney failure", "Renal failure", "Hypokalemia", "Hyperkalemia"]
+    profiles = Matcher().items(items(*(("Which risk?", [key, "Gout"], "A") for key in keys)))
+    found = Agreement.of(profiles, np.array([0, 2]), profiles, np.array([1, 3])).alignment
+    assert found.key[0, 0] > 0.8
+    assert (found.key[0, 1], found.opposed_keys[0].tolist()) == (0, [0, 1])
+
+
+def test_the_encoder_reads_an_item_once_and_remembers_it_without_its_text(tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setenv("ISHSPARK_CACHE", str(tmp_path))
+    matcher, read, states = Matcher.load(encoder=DEFAULT_ENCODER), [], OnnxEncoder.states
+    monkeypatch.setattr(OnnxEncoder, "states", lambda *given: read.append(1) or states(*given))
+    rows = [(text, ["Median", "Nile"], "A") for text in TEXTS[:3]]
+    first, second = matcher.items(items(*rows[:2])), matcher.items(items(*rows))
+    assert len(read) == 3
+    assert (first.vectors() == second.vectors()[:2]).all()
+    pairs = Agreement.of(second, np.array([0, 0]), second, np.array([1, 2]))
+    assert pairs.nearness == pytest.approx(second.vectors()[1:] @ second.vectors()[0], abs=1e-5)
+    assert b"thumb" not in (tmp_path / "vectors.sqlite").read_bytes()
+    assert (tmp_path / "vectors.sqlite").stat().st_mode & 0o077 == 0
+    monkeypatch.setenv("ISHSPARK_CACHE", str(tmp_path / "vectors.sqlite" / "no folder"))
+    assert (matcher.items(items(*rows)).vectors() == second.vectors()).all()

@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from ishspark.errors import InputError
 from ishspark.models import hub
 from ishspark.models.encoder import Encoder
+from ishspark.models.pooling import Pooling
 
 TEXTS = ["Which nerve serves the thumb?", "A cat.", "What innervates the thumb?", "A cat."]
 
@@ -44,6 +46,38 @@ def test_a_folder_declares_pooling_and_prefixes_and_old_models_keep_the_mean(def
     assert own.encode(TEXTS)[0] @ default.encode(TEXTS)[0] < 0.9
     old = Encoder.load(folder, sha256(default.model).hexdigest())
     assert (old.encode(TEXTS, "query") == default.encode(TEXTS)).all()
+
+
+def test_a_quantized_vector_depends_on_its_own_text_alone(default, tmp_path):
+    quantized = Encoder.load(written(Encoder.load(quantized=True), tmp_path), quantized=True)
+    vectors = quantized.encode([*TEXTS, "A dog."])
+    assert quantized.is_default
+    assert (vectors[1] == quantized.encode(["A cat."])[0]).all()
+    assert 0.97 < vectors[0] @ default.encode(TEXTS)[0] < 0.9999
+
+
+@pytest.mark.parametrize("mode", ["max", "lasttoken", "weightedmean"])
+def test_an_onnx_model_has_its_pooling_and_dense_layer(default, tmp_path, mode):
+    from safetensors.numpy import save
+
+    weights = np.random.default_rng(0).standard_normal((5, 384), np.float32) / 20
+    layer = save({"linear.weight": weights, "linear.bias": np.ones(5, np.float32)})
+    folder = written(replace(default, pooling=Pooling(dense=(("Tanh", layer),))), tmp_path)
+    flag = {"max": "max_tokens", "weightedmean": "weightedmean_tokens"}.get(mode, mode)
+    (tmp_path / "1_Pooling/config.json").write_text(json.dumps({f"pooling_mode_{flag}": True}))
+    [states] = default.states(np.array([default.word_pieces("A cat.")]))
+    pooled = {
+        "max": states.max(0),
+        "lasttoken": states[4],
+        "weightedmean": range(1, 6) @ states / 15,
+    }
+    expected = np.tanh(weights @ pooled[mode] + 1)
+    found = Encoder.load(folder).encode(["A cat."])[0]
+    assert found == pytest.approx(expected / np.linalg.norm(expected), abs=1e-5)
+    assert Encoder.load(folder, default.fingerprint).pooling == Pooling()
+    (tmp_path / "modules.json").write_text('[{"type": "models.LSTM", "path": "2_LSTM"}]')
+    with pytest.raises(InputError, match="a step, LSTM"):
+        Encoder.load(folder)
 
 
 def test_a_sentence_transformer_gets_its_prefixes_here_and_on_executors(tmp_path):

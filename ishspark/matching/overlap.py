@@ -1,0 +1,87 @@
+"""How much of each part of an item another item has, term for term."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ishspark.matching.parts import Flags
+from ishspark.matching.profiles import (
+    DISTRACTORS,
+    KEY,
+    NUMERAL,
+    PASSAGE,
+    QUESTION,
+    SALIENT,
+    STEM,
+    Bags,
+)
+from ishspark.matching.vectors import Rows
+from ishspark.matching.words import Values
+
+
+class Measure(NamedTuple):
+    """The terms of some parts that the other item has too, by squared weight or by count."""
+
+    ours: tuple[int, ...]
+    theirs: tuple[int, ...]
+    weighed: bool = True
+    unless: tuple[int, ...] = ()
+
+
+MEASURES = {
+    "stem": Measure((STEM,), (STEM,)),
+    "question": Measure((QUESTION,), (STEM,)),
+    "key": Measure((KEY,), (KEY,)),
+    "distractors": Measure((DISTRACTORS,), (DISTRACTORS,)),
+    "passage": Measure((PASSAGE,), (PASSAGE,)),
+    "told": Measure((STEM, KEY), (STEM, KEY)),
+    "answer_in_stem": Measure((KEY,), (STEM,), unless=(STEM, NUMERAL)),
+    "words": Measure((STEM, PASSAGE), (STEM, PASSAGE), weighed=False, unless=(NUMERAL,)),
+    "terms": Measure((STEM, PASSAGE), (STEM, PASSAGE), weighed=False),
+}
+
+
+def _among(parts: tuple[int, ...]) -> Flags:
+    """Of each set of parts, whether it holds one of these."""
+    return np.arange(2 << SALIENT) & sum(1 << part for part in parts) > 0
+
+
+_OURS = np.column_stack([_among(m.ours) & ~_among(m.unless) for m in MEASURES.values()])
+_THEIRS = np.column_stack([_among(each.theirs) for each in MEASURES.values()])
+_WEIGHED = np.array([each.weighed for each in MEASURES.values()])
+
+
+@njit(cache=True, nogil=True)
+def totals(bags: Bags) -> Values:
+    """Items by measures: what each would be if the other item had every term."""
+    found = np.zeros((len(bags.offsets) - 1, len(_WEIGHED)), np.float32)
+    for row in range(len(found)):
+        for at in range(bags.offsets[row], bags.offsets[row + 1]):
+            parts, square = bags.parts[at], bags.weights[at] * bags.weights[at]
+            for measure in range(len(_WEIGHED)):
+                value = square if _WEIGHED[measure] else np.float32(1)
+                found[row, measure] += value * np.float32(_OURS[parts, measure])
+    return found
+
+
+@njit(cache=True, nogil=True)
+def shared(left: Bags, a: Rows, right: Bags, b: Rows) -> Values:
+    """Sides by measures by pairs."""
+    found = np.zeros((2, len(_WEIGHED), len(a)), np.float32)
+    for pair in range(len(a)):
+        here, stop = np.uint64(left.offsets[a[pair]]), np.uint64(left.offsets[a[pair] + 1])
+        there, end = np.uint64(right.offsets[b[pair]]), np.uint64(right.offsets[b[pair] + 1])
+        while here < stop and there < end:
+            first, second = left.terms[here], right.terms[there]
+            if first == second:
+                ours, theirs = left.parts[here], right.parts[there]
+                square = left.weights[here] * left.weights[here]
+                for measure in range(len(_WEIGHED)):
+                    value = square if _WEIGHED[measure] else np.float32(1)
+                    forth = _OURS[ours, measure] & _THEIRS[theirs, measure]
+                    back = _OURS[theirs, measure] & _THEIRS[ours, measure]
+                    found[0, measure, pair] += value * np.float32(forth)
+                    found[1, measure, pair] += value * np.float32(back)
+            here, there = here + np.uint64(first <= second), there + np.uint64(second <= first)
+    return found
