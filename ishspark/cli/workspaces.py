@@ -31,6 +31,7 @@ def open_store(job: "Job", folder: str) -> "Store":
     from ishspark.workspace.store import Store, check_apart, local_folder
 
     check_apart(local_folder(folder), job.out)
+    job.reader.pictures.folders.append(folder)
     return Store.synced(folder)
 
 

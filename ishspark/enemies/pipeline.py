@@ -22,6 +22,7 @@ from ishspark.enemies.settings import EnemySettings
 from ishspark.enemies.verdicts import declared
 from ishspark.enemies.verdicts import write as write_verdicts
 from ishspark.engine.shards import Shards
+from ishspark.items.same_pictures import list_same_pictures
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.models.encoder import Encoder
@@ -47,6 +48,7 @@ def run(
 ) -> None:
     """`sources` are the bank and, if there is one, the bank that it is checked against."""
     encoder = Encoder.load(settings.encoder) if settings.encoder else None
+    list_same_pictures(job, *sources)
     sides = [each.shards for each in sources]
     with job.timed("catalog"):
         catalog = Catalog.of(job.engine, sides, settings.within)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.errors import InputError, Problem
-from ishspark.formats import grids, item_formats
+from ishspark.formats import grids, item_formats, pictures
 from ishspark.formats.cells import set_column
 from ishspark.formats.columns import Column, TableSpec, header_score
 from ishspark.formats.item_rules import ItemRules, counts
@@ -31,6 +31,7 @@ from ishspark.formats.shapes.stacked_options import with_options_gathered
 from ishspark.formats.sheets import HEADER_WITHIN, Row, Sheet
 from ishspark.formats.source import DoubtfulReading, Loaded, ReadLine, ReadOptions, Source
 from ishspark.formats.tables import TABLE_SUFFIXES, Finish, Found, TableReader
+from ishspark.storage import filesystem
 from ishspark.storage.filesystem import File
 
 _REPEATED_ID = (
@@ -58,7 +59,10 @@ def open_items(inputs: Sequence[str], options: ReadOptions, map: Map | None = No
     """
     reader = _ItemReader(options)
     reader.map = map or reader.map
-    return reader.open(inputs)
+    with pictures.collecting() as reader.pictures:
+        given = (filesystem.absolute(each) for each in inputs)
+        reader.pictures.folders += filter(pictures.are_kept_in, given)
+        return reader.open(inputs)
 
 
 def items_from_table(table: pa.Table, options: ReadOptions | None = None) -> pa.Table:
@@ -112,13 +116,32 @@ class _ItemReader(TableReader):
         self._folders: dict[File, Files] = {}
         self._exports: set[str] = set()
         self._reading: list[ReadLine] = []
+        self.pictures = pictures.Pictures()
+        self._file: File | None = None
+        """The one that is being read."""
 
     def load(self, sheets: Sequence[Sheet]) -> list[Loaded]:
         self._reading += [line for sheet in sheets for line in sheet.reading]
-        return super().load(sheets)
+        parts = super().load(sheets)
+        for part in parts if self._file else ():
+            self._find_pictures(part.table)
+        return parts
+
+    def _find_pictures(self, items: pa.Table) -> None:
+        names = pc.list_flatten(items["media"]).unique().to_pylist()
+        named = [n for n in names if n.lower().endswith(pictures.SUFFIXES) and "://" not in n]
+        for name in named:
+            if self._file and name not in self.pictures.held:
+                self.pictures.link(name, self._file.uri)
+        if missing := [name for name in named if name not in self.pictures]:
+            self.warn(
+                str(items["_file"][0]),
+                f"{len(missing):,} picture(s) are neither in the file nor in its folder, "
+                f"such as {missing[0][:80]}",
+            )
 
     def source(self, found: Found, files: Sequence[File]) -> Source:
-        return replace(super().source(found, files), reading=self._reading)
+        return replace(super().source(found, files), reading=self._reading, pictures=self.pictures)
 
     def select(self, files: list[File], others: list[File]) -> tuple[list[File], list[File]]:
         if all(file.name.lower() != "imsmanifest.xml" for file in files):
@@ -129,6 +152,7 @@ class _ItemReader(TableReader):
         return [f for f in files if f.uri not in inside], [f for f in others if f.uri not in inside]
 
     def sheets(self, file: File, content: bytes, label: str) -> list[Sheet]:
+        self._file = file
         if file in self._folders:
             from ishspark.formats.quizzes.packages import read_package
 

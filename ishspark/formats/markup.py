@@ -33,6 +33,7 @@ _MEDIA_LINK = re.compile(r"\.(png|jpe?g|gif|svg|webp|mp3|mp4|m4a|ogg|wav|webm)(\
 _TAG = re.compile(r"</[a-z][\w:]*\s*>|<(br|hr|img|p|li|div|span|!--)\b", re.I)
 _LESS_THAN = re.compile(r"""<(?=[A-Za-z][^<>"']*<)""")
 """As in LaTeX's `x<y`. Taken for a tag, it would hide the text up to the end of the next."""
+_MOST_PLACES = 20
 _SPANS = ("sup", "sub", "u")
 
 # Private marks, which no XML can hold. They keep their meaning until spaces are collapsed.
@@ -40,6 +41,7 @@ _BLOCK, _BREAK, _CELL = "\x01", "\x02", "\x03"
 _KEPT = "\x04"
 _KEPT_SPACE = re.compile(f"{_KEPT}([0-9a-f]*);")
 _FORMULA = re.compile("\x05(\\d+);([^\x05\x06]*)\x06")
+_ANY_MARK = re.compile("\x04[0-9a-f]*;|\x05\\d+;|[\x01-\x06]")
 _MARKS = re.compile("[\x01-\x06]")
 
 
@@ -52,6 +54,14 @@ class Content:
     """What the pictures' `alt` attributes say."""
     formulas: dict[str, list[tuple[int, int, str]]] = field(default_factory=dict)
     """For each line that has any: where they start and end in it, and their markup."""
+    places: list[tuple[str, str, str]] = field(default_factory=list)
+    """A picture's address, and the text just before and just after it, as `around` gives them."""
+
+
+def around(before: str, after: str) -> tuple[str, str]:
+    """Enough of two texts, less their spaces, to find the place between them again."""
+    before, after = ("".join(_ANY_MARK.sub("", text).split()) for text in (before, after))
+    return before[-24:], after[:24]
 
 
 def looks_like_html(text: str) -> bool:
@@ -80,6 +90,7 @@ def read_element(root: Element, replace: Replace | None = None) -> Content:
     scripts: list[int] = []
     exact: list[Element] = []
     formulas: list[str] = []
+    pictures: list[tuple[str, int]] = []
     replaced = None
 
     def formula(text: str, markup: str) -> str:
@@ -97,6 +108,8 @@ def read_element(root: Element, replace: Replace | None = None) -> Content:
                 text = _kept("\n")
             elif text is None:
                 text = _stand_in(element, name, media, captions)
+                if name == "img" and text == " ":
+                    pictures += [(address, len(texts)) for address in media[-1:]]
                 text = formula(text or "", portable(element)) if name == "math" else text
             if text is not None:
                 walk.skip_subtree()
@@ -132,6 +145,8 @@ def read_element(root: Element, replace: Replace | None = None) -> Content:
         if text:
             texts.append(_kept(text) if exact else _MARKS.sub("", text))
     content = Content(_finish("".join(texts)), media, " ".join(" ".join(captions).split()))
+    for address, at in pictures[:_MOST_PLACES]:
+        content.places.append((address, *around("".join(texts[:at]), "".join(texts[at:]))))
     if formulas:
         content.text = "\n".join(_placed(x, formulas, content) for x in content.text.split("\n"))
     return content

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ishspark.errors import InputError, Problem
+from ishspark.formats.pictures import Pictures
 from ishspark.storage.filesystem import File
 
 PLACE_FIELDS = [pa.field("_file", pa.string()), pa.field("_row", pa.int64())]
@@ -108,6 +109,7 @@ class Source:
     """What may have been misread, for the top of the summary."""
     reading: Sequence[ReadLine] = ()
     """Every line of the typed exams among the files."""
+    pictures: Pictures = field(default_factory=Pictures)
 
     @classmethod
     def of(cls, table: pa.Table) -> "Source":

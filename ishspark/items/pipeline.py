@@ -11,6 +11,7 @@ from ishspark.formats.exports import EXPORT_FORMATS, check_export, export_items
 from ishspark.formats.item_rules import counts
 from ishspark.formats.source import DoubtfulReading, ReadLine
 from ishspark.items.equal_options import equal_options
+from ishspark.items.same_pictures import list_same_pictures
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.storage import saved_tables
@@ -47,6 +48,7 @@ def run(job: Job, bank: Sequence[str], format: str | None) -> None:
         job.count(**kinds)
         job.say("Of these: " + ", ".join(f"{kinds[k]:,} {words}" for k, words in _KINDS.items()))
     _flag_equal_options(job, source)
+    list_same_pictures(job, source)
     export(job, format)
 
 

@@ -201,6 +201,7 @@ class Job:
         self.say(f"Engine: {self.engine}")
         folder = self.writer.folder
         if self.write_report:
+            self.writer.keep_pictures(self.reader.pictures)
             with self.timed("report"):
                 self.write_report(folder, self._manifest())
         if edited := self._folder.keep_edited():

@@ -17,6 +17,7 @@ from ishspark.engine.shards import Shards
 from ishspark.errors import InputError, Problem
 from ishspark.formats.glossaries import read_glossary
 from ishspark.formats.items import check_unique_ids, open_items
+from ishspark.formats.pictures import Pictures
 from ishspark.formats.source import Loaded, ReadLine, ReadOptions, Source
 from ishspark.job.result import Result
 from ishspark.storage import filesystem, workspaces
@@ -80,6 +81,7 @@ class Reader:
         self._default_language = default_language
         self.reading: list[ReadLine] = []
         """Every line of the typed exams that were read."""
+        self.pictures = Pictures()
         self._large: list[Input] = []
         self._texts_seen: list[str] = []
 
@@ -133,6 +135,7 @@ class Reader:
         """Take what a format's reader gave: pass on its notes, and account for rejected rows."""
         self.depend_on(source.files, role)
         self.reading += source.reading
+        self.pictures.add(source.pictures)
         if source.reading and self.options.roles:
             self.depend_on(filesystem.list_files(self.options.roles), "roles")
         for note in source.notes:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ishspark.engine import shards
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards
 from ishspark.formats.csv_export import write_csv
+from ishspark.formats.pictures import Pictures
 from ishspark.formats.source import PLACE
 from ishspark.job.reader import Input
 from ishspark.job.result import Result
@@ -94,6 +96,13 @@ class Writer:
 
         columns = [column for column in schema if column.name not in PLACE]
         return pa.schema([column for column in columns if not self.no_text or is_safe(column)])
+
+    def keep_pictures(self, pictures: Pictures) -> None:
+        """Those of the items that were written, for the report and for any job that reads them."""
+        for name in self.result.tables if not self.no_text and pictures != Pictures() else ():
+            for rows in saved_tables.scan(self.table(name)) if name.endswith("items") else ():
+                if "media" in rows.column_names:
+                    pictures.keep(pc.list_flatten(rows["media"]).to_pylist(), self.folder)
 
     def write_rejected(self) -> None:
         if rejected := self.result.rejected:

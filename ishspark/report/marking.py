@@ -12,6 +12,9 @@ from markupsafe import Markup
 from ishspark.decisions.content import content_hash
 from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.formats.keys import LETTERS
+from ishspark.formats.pictures import Pictures
+from ishspark.report.figures import Figures
+from ishspark.report.images import are_alike
 from ishspark.report.result import Result, Row
 from ishspark.report.wording import clipped
 from ishspark.text.analyzer import Analyzer
@@ -104,9 +107,12 @@ class Item:
         language: str = ENGLISH,
         link: str | None = None,
         texts: Mapping[str, Text] | None = None,
+        figures: Figures | None = None,
     ) -> None:
         self.row, self.language, self.link, self.topic = row, language, link, row.get("topic")
-        stem, *options = shown = _shown(row)
+        self._figures = figures or figures_of(row, None)
+        self._passage, *shown = self._figures.texts
+        stem, *options = shown
         texts = texts or _read_again(tuple(shown), language)
         self.stem = texts[stem] if stem else None
         letters = [""] if row.get(ANSWER_TEXT) else LETTERS
@@ -131,13 +137,13 @@ class Item:
         if self.topic:
             html.append(f" <small>{escape(clipped(self.topic, 200))}</small>")
         html.append("</h3>")
-        if passage := row.get("passage"):
-            text = escape(clipped(passage))
+        if self._passage:
+            text = escape(self._passage)
             html.append(f'<details><summary>Passage</summary><p dir="auto">{text}</p></details>')
         if self.stem:
             html.append(f'<p dir="auto">{self.stem.html(shared)}</p>')
-        if media := row.get("media"):
-            html.append(f'<p class="quiet">Not shown: {escape(clipped(", ".join(media), 200))}</p>')
+        if self._figures.below:
+            html.append(f"<p>{self._figures.below}</p>")
         if self.options:
             html.append("<ol>" if self.options[0][0] else '<ol class="open">')
             for _, option, is_key in self.options:
@@ -146,7 +152,10 @@ class Item:
                     f'<li class="key">{text} <b>key</b></li>' if is_key else f"<li>{text}</li>"
                 )
             html.append("</ol>")
-        return Markup("".join(html) + "</div>")
+        return Markup(self._figures.fill("".join(html)) + "</div>")
+
+    def shares_picture(self, other: "Item") -> bool:
+        return any(are_alike(a, b) for a in self._figures.drawn for b in other._figures.drawn)
 
 
 def read_items(result: Result, table: str, ids: Iterable[str]) -> dict[str, Item]:
@@ -154,14 +163,16 @@ def read_items(result: Result, table: str, ids: Iterable[str]) -> dict[str, Item
     ids = set(ids)
     found = result.rows_by(table, "id", ids)
     rows = {id: found[id][0] if id in found else {"id": id} for id in ids}
-    texts = _read(chain.from_iterable(map(_shown, rows.values())), result.language)
-    return {id: Item(row, result.language, texts=texts) for id, row in rows.items()}
+    figures = {id: figures_of(row, result.pictures) for id, row in rows.items()}
+    texts = _read(chain.from_iterable(each.texts[1:] for each in figures.values()), result.language)
+    return {id: Item(row, result.language, None, texts, figures[id]) for id, row in rows.items()}
 
 
-def _shown(row: Row) -> list[str]:
-    """The stem, then the options or the answer."""
+def figures_of(row: Row, pictures: Pictures | None) -> Figures:
+    """For the passage, the stem, and then the options or the answer."""
     options = [str(row[ANSWER_TEXT])] if row.get(ANSWER_TEXT) else row.get("options") or []
-    return [clipped(row.get("stem") or ""), *[clipped(o or "", LONGEST_OPTION) for o in options]]
+    texts = [clipped(row.get(name) or "") for name in ("passage", "stem")]
+    return Figures(row, texts + [clipped(o or "", LONGEST_OPTION) for o in options], pictures)
 
 
 def _read(texts: Iterable[str], language: str) -> dict[str, Text]:

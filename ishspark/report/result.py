@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ishspark.formats.pictures import Pictures
 from ishspark.report.ranking import leading_rows
 from ishspark.storage import filesystem, saved_tables
 from ishspark.storage.saved_tables import SortKeys
@@ -43,6 +44,10 @@ class Result:
     @property
     def language(self) -> str:
         return self.manifest.get("language", "en")
+
+    @property
+    def pictures(self) -> Pictures:
+        return Pictures(folders=[self.folder])
 
     def size(self, table: str) -> int:
         return self.manifest["tables"].get(table, 0)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ishspark.formats.item_limits import ANSWER_TEXT
+from ishspark.formats.item_limits import ANSWER_TEXT, DETAILS
+from ishspark.formats.pictures import Pictures
 from ishspark.leaks.page import shown_leak
 from ishspark.report import marking
 from ishspark.review.pages import bank, site
@@ -23,8 +24,11 @@ def shown(card: Card) -> dict[str, Any]:
 
 
 def item(held: items.Item, linked: bool = True) -> marking.Item:
-    row = vars(held) | {ANSWER_TEXT: held.answer}
-    return marking.Item(row, site().language, f"/items/{held.number}" if linked else None)
+    row = vars(held) | {ANSWER_TEXT: held.answer, DETAILS: held.details.get(DETAILS)}
+    figures = marking.figures_of(row, Pictures(folders=[str(bank().store.folder)]))
+    return marking.Item(
+        row, site().language, f"/items/{held.number}" if linked else None, None, figures
+    )
 
 
 def pair(a: marking.Item, b: marking.Item, evidence: Mapping[str, Any]) -> dict[str, Any]:

@@ -55,8 +55,11 @@ def run(job: Job, source: Input, folder: Path, request: Request) -> None:
     if request.dry_run:
         return _preview(job, export, folder, request)
     with Store.create(folder) as store, store.sole_job():
+        names = export["media"].combine_chunks().flatten().to_pylist()
+        job.reader.pictures.folders.append(str(folder))
         try:
             _sync(job, store, export, request)
+            job.reader.pictures.keep(names, str(folder))
         finally:
             segments.prune(store)
 

@@ -105,6 +105,7 @@ def test_what_a_format_cannot_hold_is_said(tmp_path):
 def described(item):
     details = json.loads(item.get("item_details") or "{}")
     details.pop("of", None)
+    details.pop("pictures", None)  # an export names them below the stem
     return [item.get(name) for name in ("stem", "options", "key", "item_kind")], details
 
 

@@ -12,7 +12,7 @@ from ishspark.formats.columns import MissingColumns
 from ishspark.formats.exams.cues import kind_of, number_in, option_in
 from ishspark.formats.exams.lines import PLAIN, Line
 from ishspark.formats.exams.reader import read_exam
-from ishspark.formats.quizzes.files import fingerprint
+from ishspark.formats.pictures import fingerprint
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.source import ReadOptions
 from ishspark.text.answer_lines import stated_answer

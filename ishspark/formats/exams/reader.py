@@ -18,6 +18,7 @@ from ishspark.formats.exams.questions import (
     questions_of,
 )
 from ishspark.formats.exams.reading import Doubt, give_roles
+from ishspark.formats.markup import around
 from ishspark.formats.quizzes.entries import Entry, Quiz, check_option_count
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.source import ReadLine, ReadOptions
@@ -113,6 +114,10 @@ def _with_pictures(entry: Entry, lines: Sequence[Line]) -> str:
     """The text of a part. One that is only a picture is told from others by that picture."""
     text, names = text_of(lines), [name for line in lines for name in line.media]
     entry.media += names
+    for index, line in enumerate(lines) if names else ():
+        for name in line.media:
+            sides = text_of(lines[: index + 1]), text_of(lines[index + 1 :])
+            entry.place_picture(name, *around(*sides))
     return text or (f"[{', '.join(names)}]" if names else "")
 
 

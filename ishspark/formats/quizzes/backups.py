@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from lxml.builder import E
 
+from ishspark.formats.pictures import hold
 from ishspark.formats.quizzes.entries import Quiz, number
-from ishspark.formats.quizzes.files import Place
+from ishspark.formats.quizzes.files import Files, Place
 from ishspark.formats.quizzes.moodle import read_question, topic_of
-from ishspark.formats.xml import Element, text_at
+from ishspark.formats.xml import Element, parse_xml, text_at
 
 _FORMATS = {"0": "moodle_auto_format", "2": "plain_text", "4": "markdown"}
 _NULL = "$@NULL@$"
@@ -26,6 +27,22 @@ def read_backup(root: Element, place: Place, quiz: Quiz) -> None:
                 with quiz.entry("a Moodle backup") as entry:
                     entry.topic = _topic(category, categories)
                     read_question(_as_xml(question, id, questions), place, entry)
+
+
+def hold_pictures(files: Files) -> None:
+    """Questions know a picture by its name alone, so one that two pictures have stays missing."""
+    paths: dict[str, set[str]] = {}
+    for file in parse_xml(files.read("files.xml")) if "files.xml" in files.names else ():
+        if _field(file, "component").startswith(("question", "qtype")):
+            name, digest = (
+                _field(file, "filepath")[1:] + _field(file, "filename"),
+                _field(file, "contenthash"),
+            )
+            paths.setdefault(name, set()).add(f"files/{digest[:2]}/{digest}")
+    present = set(files.names)
+    for name, (path, *others) in paths.items():
+        if path in present and not others:
+            hold(name, files.read(path))
 
 
 def _field(element: Element, path: str) -> str:

@@ -19,7 +19,7 @@ from ishspark.formats.item_limits import (
     MAX_OPTIONS,
 )
 from ishspark.formats.keys import key_of
-from ishspark.formats.markup import BLANK, Content, Replace, read_element, read_html
+from ishspark.formats.markup import BLANK, Content, Replace, around, read_element, read_html
 from ishspark.formats.quizzes.files import media_name
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.xml import Element
@@ -108,9 +108,15 @@ class Entry:
         self.answers = [answer for gap in found for answer in gap["answers"]]
         self.set_gaps(found)
 
+    def place_picture(self, name: str, before: str, after: str) -> None:
+        if before or after:
+            self.details.setdefault("pictures", []).append((name, before, after))
+
     def text(self, content: Content) -> str:
         """The text of a part of this item, whose pictures now count as the item's."""
         self.media += map(self.name_media, content.media)
+        for address, before, after in content.places:
+            self.place_picture(self.name_media(address), before, after)
         if content.formulas:
             self.details.setdefault("formulas", {}).update(content.formulas)
         return content.text
@@ -120,6 +126,7 @@ class Entry:
         if (text := self.text(content)) or not content.media:
             return text
         if content.caption and not _FILE_NAME.fullmatch(content.caption):
+            self.place_picture(self.media[-1], *around("", content.caption))
             return content.caption
         return f"[{', '.join(self.media[-len(content.media) :])}]"
 
@@ -165,6 +172,7 @@ def joined(contents: Sequence[Content], separator: str = "\n") -> Content:
         [address for content in contents for address in content.media],
         " ".join(content.caption for content in contents if content.caption),
         {line: found for content in contents for line, found in content.formulas.items()},
+        [place for content in contents for place in content.places],
     )
 
 

@@ -1,6 +1,5 @@
 """The files of a package, and the pictures and passages that its items link to."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Callable, Sequence
@@ -9,14 +8,10 @@ from functools import cache, cached_property
 from urllib.parse import unquote
 
 from ishspark.formats.cells import data_in
+from ishspark.formats.pictures import fingerprint
 
 _BASES = re.compile(r"^(@@PLUGINFILE@@|\$IMS[-_]CC[-_]FILE_?BASE\$|@X@.*@X@)/?")
 _QUERY = re.compile(r"(?<=\.\w{3})[?#].*|(?<=\.\w{4})[?#].*")
-
-
-def fingerprint(content: bytes) -> str:
-    """How a picture is named when we have its bytes, so that renaming it changes nothing."""
-    return f"sha256:{hashlib.sha256(content).hexdigest()[:16]}"
 
 
 def media_name(address: str) -> str:

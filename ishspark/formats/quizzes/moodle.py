@@ -7,6 +7,7 @@ from typing import Any
 from ishspark.errors import InputError
 from ishspark.formats.cells import data_in
 from ishspark.formats.markup import BLANK, Content, Replace, looks_like_html, read_element
+from ishspark.formats.pictures import fingerprint
 from ishspark.formats.quizzes.entries import (
     Entry,
     Quiz,
@@ -15,7 +16,7 @@ from ishspark.formats.quizzes.entries import (
     item_html,
     number,
 )
-from ishspark.formats.quizzes.files import Place, fingerprint, media_name
+from ishspark.formats.quizzes.files import Place, media_name
 from ishspark.formats.sheets import tidy
 from ishspark.formats.xml import Element, text_at
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from ishspark.errors import InputError
 from ishspark.formats.columns import MissingColumns
-from ishspark.formats.quizzes.backups import read_backup
+from ishspark.formats.quizzes.backups import hold_pictures, read_backup
 from ishspark.formats.quizzes.entries import Quiz
 from ishspark.formats.quizzes.files import Files, Place
 from ishspark.formats.quizzes.moodle import read_moodle
@@ -65,6 +65,8 @@ def read_package(label: str, files: Files) -> Sheet:
     listed = _listed(files, quiz)
     is_backup = "moodle_backup.xml" in files.names and "questions.xml" in files.names
     documents = ["questions.xml"] if is_backup else _documents(files, listed)
+    if is_backup:
+        hold_pictures(files)
     for path in documents:
         if path not in listed and _TEST.search(content := files.read(path), 0, 2000):
             with suppress(InputError):  # reported below

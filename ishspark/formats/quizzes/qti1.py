@@ -7,6 +7,7 @@ from typing import Any
 
 from ishspark.formats.cells import data_in
 from ishspark.formats.markup import BLANK, Content, looks_like_html, read_element
+from ishspark.formats.pictures import fingerprint
 from ishspark.formats.quizzes.entries import (
     Entry,
     Quiz,
@@ -15,7 +16,7 @@ from ishspark.formats.quizzes.entries import (
     joined,
     number,
 )
-from ishspark.formats.quizzes.files import Place, fingerprint
+from ishspark.formats.quizzes.files import Place
 from ishspark.formats.sheets import tidy
 from ishspark.formats.xml import Element, text_at
 

@@ -22,6 +22,7 @@ class Gap(BaseModel):
 class Details(BaseModel):
     of: str = ""
     formulas: dict[str, list[tuple[int, int, str]]] = {}
+    pictures: list[tuple[str, str, str]] = []
     single: bool | None = None
     scores: list[FiniteFloat] = []
     numbers: list[tuple[FiniteFloat, FiniteFloat]] = []
@@ -43,9 +44,9 @@ def details_in(cell: str | None, digest: str) -> Details:
         return Details(unread="its details, which cannot be read")
     if details.of in ("", digest):
         return details
-    scoring = details.model_fields_set - {"of", "formulas"}
+    scoring = details.model_fields_set - {"of", "formulas", "pictures"}
     unread = "its scoring rules, as its answers were edited" if scoring else ""
-    return Details(formulas=details.formulas, unread=unread)
+    return Details(formulas=details.formulas, pictures=details.pictures, unread=unread)
 
 
 def formula(markup: str, text: str) -> Markup | None:

@@ -17,6 +17,6 @@ def select(result: Result) -> str:
         result,
         closest=[(items[pair["id_a"]], items[pair["id_b"]], pair["score"]) for pair in closest],
         balance=result.head("balance", VALUES_SHOWN),
-        cards=item_cards(result.top("items", ["pick"], SELECTED_SHOWN)),
+        cards=item_cards(result.top("items", ["pick"], SELECTED_SHOWN), result.pictures),
         cut=DEFAULT_CUT,
     )

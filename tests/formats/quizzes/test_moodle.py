@@ -2,7 +2,7 @@
 
 import pytest
 
-from ishspark.formats.quizzes.files import fingerprint
+from ishspark.formats.pictures import fingerprint
 from ishspark.formats.quizzes.moodle import topic_of
 from tests.support.formats import moodle_question, read, zipped
 
