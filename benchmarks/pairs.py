@@ -51,8 +51,7 @@ def collect(job, shards):
 
 
 def csi_joins(job, bank):
-    side = -(-bank.scope.size // (2 * CORES))
-    join = Shards(partial(csi_join.join, bank, 0.7), bank.scope.tiles(side, side))
+    join = Shards(partial(csi_join.join, bank, 0.7), csi_join.tasks(bank, job.memory, CORES))
     found, seconds = timed(lambda: collect(job, join))
     a, b = found["a"].to_numpy(), found["b"].to_numpy()
     unit = sparse.csr_matrix(normalize(bank.take(bank.scope.left).stems.astype(np.float32)))

@@ -44,6 +44,9 @@ class Block(NamedTuple):
     size: int
     without_ish: int
     without_csi: int
+    stems: int
+    counted: bool
+    """Whether any stem counts more than once."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ class BlockedBank:
             rows = pa.concat_tables(map(encode, pieces)).sort_by("id").combine_chunks()
             bank = EncodedBank.from_table(rows, space, stems)
             absent = int(bank.vectors.absent().sum()), int((np.diff(bank.stems.indptr) == 0).sum())
-            return Block(scratch.put([rows])[0], len(rows), *absent)
+            counted = bool((bank.stems.data > 1).any())
+            return Block(scratch.put([rows])[0], len(rows), *absent, bank.stems.nnz, counted)
 
         share = sum(size for side in sides for _, size in side) // engine.cores
         room = min(memory // BLOCKS_AT_ONCE, max(share, SMALLEST_BLOCK))
@@ -109,6 +113,10 @@ class BlockedBank:
     @property
     def vectors_at_once(self) -> int:
         return vectors_at_once(self.dimensions)
+
+    @property
+    def counted(self) -> bool:
+        return any(block.counted for block in self.blocks)
 
     @property
     def scope(self) -> Scope:

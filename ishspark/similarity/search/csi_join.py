@@ -5,8 +5,9 @@ item's *suffix norm* at a stem is the length of its unit vector from that stem o
 filters leave few pairs to multiply out:
 
 - Prefix (Bayardo et al. 2007): an item is listed only under stems where that norm is t or more.
-- Norm (Anastasiu and Karypis 2014): CSI is at most the product of the two suffix norms. Lists are
-  sorted by them, so each scan stops early.
+- Position (Xiao et al. 2008): without counts, a pair shares at most the r stems that x has left,
+  so y has at most r^2 / (t^2 |x|) stems. Lists are sorted by length, and x tries a short stretch.
+  With counts they are sorted by suffix norm, whose product bounds CSI (Anastasiu and Karypis 2014).
 - Bitmap: each stem flips one of 512 bits. Every bit on which two items differ is a stem that only
   one has, so |x - y|^2 >= differing bits, which bounds x.y from above. All pairs of a list are
   tried on the bitmaps folded to half, and those that pass on the whole ones.
@@ -25,32 +26,58 @@ from ishspark.similarity.space.vectors import Floats, Rows
 
 Index = tuple[np.ndarray, ...]
 
-# A list entry packs stem, norm (rounded up) and item into one number, so one sort orders them all.
-STEM_SHIFT, NORM_SHIFT, STEPS = 36, 28, 256
-LANES = 32
+# A list entry packs four fields into one number, so one sort orders them all: the stem, the rank
+# by which lists are sorted, the last rank that the item can pair with, and the item.
+STEM_SHIFT, RANK_SHIFT, REACH_SHIFT, LAST_RANK = 37, 29, 21, 255
+LARGEST_TILE = 1 << REACH_SHIFT
+BYTES_A_STEM, BYTES_AN_ITEM = 14, 80
+SMALLEST_SHARED = 5000
+LANES = 16
 """The pairs that are tried at once."""
 LARGEST_GROUP = 2048
 """Pairs are grouped by their stem. A longer list makes several groups, which share the work."""
 
 
-def join(bank: BlockedBank, threshold: float, tile: Tile) -> Candidates:
-    (rows, columns), floor = tile, threshold - 2 * TOLERANCE
-    left = _index(bank, rows, floor)
-    right = left if rows == columns else _index(bank, columns, floor)
-    found = np.empty((PAIRS_AT_ONCE + len(columns), 3), np.int64)
-    stem = entry = 0
-    while stem < bank.stems:
-        count, stem, entry = _search(left, right, rows == columns, floor, stem, entry, found)
-        a, b, group = found[:count].T
-        yield candidates(a + rows.start, b + columns.start, group.copy())
+def tasks(bank: BlockedBank, memory: int, cores: int) -> list[tuple[Tile, range]]:
+    """Tiles as large as memory allows, since each has to index its items. Cores share a tile by
+    taking its stems in turn.
+    """
+    size = bank.scope.size
+    needed = BYTES_A_STEM * sum(block.stems for block in bank.blocks) + BYTES_AN_ITEM * size
+    side = size if needed <= memory else size * memory // (2 * needed)
+    side = min(max(side, *(block.size for block in bank.blocks)), LARGEST_TILE)
+    tiles = bank.scope.tiles(side, side)
+    shares = (
+        1 if size < SMALLEST_SHARED else cores if len(tiles) == 1 else -(-2 * cores // len(tiles))
+    )
+    return [(tile, range(share, bank.stems, shares)) for tile in tiles for share in range(shares)]
 
 
-def _index(bank: BlockedBank, rows: range, floor: float) -> Index:
-    """The items' stems and bitmaps, then each stem's list."""
+def join(bank: BlockedBank, threshold: float, task: tuple[Tile, range]) -> Candidates:
+    """Of each pair, the item that comes first in the order of the lists looks for the other."""
+    (tile, own_stems), floor = task, threshold - 2 * TOLERANCE
+    same = tile[0] == tile[1]
+    sides = [(rows, _index(bank, rows, own_stems, floor)) for rows in tile[same:]]
+    found = np.empty((PAIRS_AT_ONCE + max(map(len, tile)), 3), np.int64)
+    for later, ((rows, left), (columns, right)) in enumerate(zip(sides, sides[::-1], strict=True)):
+        stem = entry = 0
+        while stem < bank.stems:
+            count, stem, entry = _search(left, right, same, later, floor, stem, entry, found)
+            a, b, group = found[:count].T
+            yield candidates(a + rows.start, b + columns.start, group.copy())
+
+
+def _index(bank: BlockedBank, rows: range, listed: range, floor: float) -> Index:
+    """The items' stems and bitmaps, then a list for each of the `listed` stems."""
     starts, stems, counts = bank.stem_lists(rows)
     squares, bitmaps = np.zeros(len(rows)), np.zeros((len(rows), 8), np.uint64)
     entries = np.empty(len(stems), np.int64)
-    entries = entries[: _describe(starts, stems, counts, floor, squares, bitmaps, entries)]
+    wanted = np.zeros(bank.stems, bool)
+    wanted[listed.start :: listed.step] = True
+    filled = _describe(
+        starts, stems, counts, wanted, bank.counted, floor, squares, bitmaps, entries
+    )
+    entries = entries[:filled]
     entries.sort()
     list_starts = entries.searchsorted(np.arange(bank.stems + 1) << STEM_SHIFT)
     return starts, stems, counts, squares, bitmaps, list_starts, entries
@@ -75,7 +102,15 @@ def _passing(own: Any, square: float, twice: float, bits: Any, lengths: Floats, 
 
 @njit(cache=True, nogil=True)
 def _describe(
-    starts: Rows, stems: Rows, counts: Rows, floor: float, squares: Floats, bits: Any, entries: Rows
+    starts: Rows,
+    stems: Rows,
+    counts: Rows,
+    wanted: Any,
+    counted: bool,
+    floor: float,
+    squares: Floats,
+    bits: Any,
+    entries: Rows,
 ) -> int:
     """Fill in squared lengths, bitmaps, and an entry for each stem of each prefix. Counts these."""
     count = 0
@@ -89,42 +124,61 @@ def _describe(
             norm = np.sqrt(remaining / squares[item])
             if norm < floor:
                 break
-            shortfall = int((1 - norm) * STEPS)
-            entries[count] = np.int64(stems[at]) << STEM_SHIFT | shortfall << NORM_SHIFT | item
-            count += 1
+            if counted:
+                rank, reach = (1 - norm) * LAST_RANK, (1 - floor / norm) * LAST_RANK
+            else:
+                rank, reach = squares[item], (remaining / floor) ** 2 / squares[item]
+            ranks = (
+                int(min(rank, LAST_RANK)) << RANK_SHIFT | int(min(reach, LAST_RANK)) << REACH_SHIFT
+            )
+            entries[count] = np.int64(stems[at]) << STEM_SHIFT | ranks | item
+            count += wanted[stems[at]]
             remaining -= counts[at] * counts[at]
     return count
 
 
 @njit(cache=True, nogil=True)
 def _search(
-    left: Index, right: Index, same: bool, floor: float, first_stem: int, first: int, found: Rows
+    left: Index,
+    right: Index,
+    same: bool,
+    later: int,
+    floor: float,
+    first_stem: int,
+    first: int,
+    found: Rows,
 ) -> tuple[int, int, int]:
-    """Fill `found` with pairs and their groups. Returns their count and where to go on from."""
+    """Fill `found` with pairs and their groups. Returns their count and where to go on from.
+
+    `later` is 1 to leave out partners of the same rank, which the other side has found.
+    """
     own_starts, own_stems, own_counts, own_squares, own_bitmaps, own_lists, own_entries = left
     starts, stems, counts, squares, bitmaps, lists, entries = right
-    room, count = max(len(squares), len(own_squares)) + LANES, 0
-    own_bits, own_length = np.empty((4, room), np.uint64), np.empty(room)
+    room, count = max(np.diff(lists).max(), np.diff(own_lists).max()) + LANES, 0
     bits, length = np.zeros((4, room), np.uint64), np.zeros(room)
+    own_bits, own_length = (bits, length) if same else (bits.copy(), length.copy())
     for stem in range(first_stem, len(lists) - 1):
         own = own_entries[own_lists[stem] : own_lists[stem + 1]]
         listed = entries[lists[stem] : lists[stem + 1]]
-        end = len(listed)
-        if not len(own) or not end:
+        begin, end = 0, len(listed)
+        if not len(own) or end <= same:
             continue
-        _gather(own, own_squares, own_bitmaps, own_length, own_bits)
         _gather(listed, squares, bitmaps, length, bits)
+        if not same:
+            _gather(own, own_squares, own_bitmaps, own_length, own_bits)
         for i in range(first if stem == first_stem else 0, len(own)):
-            a, begin = _item(own[i]), i + 1 if same else 0
-            while end > begin and _norm(own[i]) * _norm(listed[end - 1]) < floor:
-                end -= 1
-            if end <= begin:
-                break
+            a, reach = _item(own[i]), own[i] >> REACH_SHIFT & LAST_RANK
+            if same:
+                begin = i + 1
+            while begin < end and _rank(listed[begin]) < _rank(own[i]) + later:
+                begin += 1
             if count + end > len(found):
                 return count, stem, i
             square, needed = own_length[i] ** 2, floor * own_length[i]
             folded = own_bits[0, i], own_bits[1, i], own_bits[2, i], own_bits[3, i]
             for lane in range(begin, end, LANES):
+                if _rank(listed[lane]) > reach:
+                    break
                 passed = _passing(folded, square, 2 * needed, bits, length, lane)
                 while passed:
                     j = lane + np.int64(popcount((passed - uint64(1)) & ~passed))
@@ -158,12 +212,12 @@ def _gather(entries: Rows, squares: Floats, bitmaps: Any, lengths: Floats, folde
 
 @njit(cache=True, nogil=True)
 def _item(entry: int) -> int:
-    return entry & (1 << NORM_SHIFT) - 1
+    return entry & LARGEST_TILE - 1
 
 
 @njit(cache=True, nogil=True)
-def _norm(entry: int) -> float:
-    return 1 - (entry >> NORM_SHIFT & STEPS - 1) / STEPS
+def _rank(entry: int) -> int:
+    return entry >> RANK_SHIFT & LAST_RANK
 
 
 @njit(cache=True, nogil=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from math import ceil, sqrt
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +19,6 @@ from ishspark.similarity.space.vectors import Floats
 
 WEAKEST_CSI_FILTER = 0.3
 """Below this the CSI join lists so many pairs that an ISH threshold is the better first sieve."""
-TILES_A_CORE = 3
 PAIRS_A_BUCKET = 1 << 20
 ESTIMATE_SAMPLE = 1500
 PAIR_SCHEMA = pa.schema(
@@ -42,10 +40,10 @@ def search(job: Job, bank: BlockedBank, selection: Selection) -> Shards[pa.Table
         # Both items of a pair may rank it, and they lie in different strips.
         found = _in_groups(job, Shards(ranked, scope.strips(height))).map_tasks(_distinct)
     elif min_csi > (0 if min_ish is None else WEAKEST_CSI_FILTER):
-        side = max(selection.tile, ceil(scope.size / sqrt(2 * TILES_A_CORE * cores)))
-        side = min(side, max(block.size for block in bank.blocks))
         stems = replace(bank, space=None)  # the space is large, and the join has no use for it
-        found = Shards(partial(csi_join.join, stems, min_csi), scope.tiles(side, side))
+        found = Shards(
+            partial(csi_join.join, stems, min_csi), csi_join.tasks(bank, job.memory, cores)
+        )
         if len(bank.blocks) > 2:
             found = _in_groups(job, found)
     elif min_ish is not None:

@@ -43,12 +43,21 @@ def _spaced(corpus: Iterable[Tokens], window: int, blank: int) -> Iterator[np.nd
     """Long runs of words, with enough blanks around each text that no window spans two."""
     held: list[np.ndarray] = []
     for tokens in corpus:
-        held.append(np.insert(tokens.codes, np.repeat(tokens.offsets, window), blank))
+        held.append(_with_blanks(tokens.codes, tokens.offsets, window, blank))
         if sum(map(len, held)) >= TOKENS_AT_ONCE:
             yield np.concatenate(held)
             held = []
     if held:
         yield np.concatenate(held)
+
+
+@njit(cache=True, nogil=True)
+def _with_blanks(codes: np.ndarray, offsets: np.ndarray, window: int, blank: int) -> np.ndarray:
+    spaced = np.full(len(codes) + window * len(offsets), blank, np.int32)
+    for text in range(len(offsets) - 1):
+        for place in range(offsets[text], offsets[text + 1]):
+            spaced[place + window * (text + 1)] = codes[place]
+    return spaced
 
 
 @njit(cache=True, nogil=True)

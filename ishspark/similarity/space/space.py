@@ -64,7 +64,7 @@ class Space:
 
     @cached_property
     def kernel_arrays(self) -> tuple[NDArray[np.generic], ...]:
-        """The cells as `vectors._compose` reads them."""
+        """The cells as the kernels of `vectors` read them."""
         cells = self.cells
         # Counts are mostly whole and small. Single precision then holds them exactly, in half the
         # bytes, and reading these is most of the work of composing.

@@ -36,8 +36,10 @@ class ItemVectors:
         settings, items = self.space.settings, self.kept.take(rows)
         alpha = float(settings.alpha if alpha is None else alpha)
         vectors = np.zeros((len(rows), self.dimensions))
-        words = (self.space.word_weights, *self.space.kernel_arrays)
-        _compose(items.codes, items.offsets, alpha, settings.tfidf, *words, vectors)
+        weights = _weigh(items.codes, items.offsets, settings.tfidf, self.space.word_weights)
+        dense, *cells = self.space.kernel_arrays
+        _add_dense(items.codes, items.offsets, weights, alpha, dense, vectors)
+        _add_sparse(items.codes, items.offsets, weights, alpha, dense, *cells, vectors)
         return vectors
 
     def unit(self, rows: Rows) -> Floats:
@@ -96,49 +98,80 @@ def normalize(vectors: Floats) -> Floats:
     return vectors
 
 
+@njit(cache=True, nogil=True)
+def _weigh(codes: Rows, offsets: Rows, tfidf: bool, idf: Floats) -> Floats:
+    """The s_i of each token."""
+    weights, repeats = np.ones(len(codes)), np.zeros(len(idf), np.int32)
+    for item in range(len(offsets) - 1 if tfidf else 0):
+        words = codes[offsets[item] : offsets[item + 1]]
+        for word in words:
+            repeats[word] += 1
+        for place, word in enumerate(words):
+            weights[offsets[item] + place] = repeats[word] / len(words) * idf[word]
+        for word in words:
+            repeats[word] = 0
+    return weights
+
+
 @njit(cache=True, nogil=True, fastmath=True)
-def _compose(
+def _add_dense(
+    codes: Rows, offsets: Rows, weights: Floats, alpha: float, dense: Floats, vectors: Floats
+) -> None:
+    """The terms of words with dense rows, and the products of two such neighbours.
+
+    Four words go in one pass over the vector, which saves most of its loads and stores.
+    """
+    for item in range(len(offsets) - 1 if len(dense) else 0):
+        vector, end = vectors[item], offsets[item + 1]
+        v0, s0 = _dense_term(codes, weights, dense, end, end)
+        for place in range(offsets[item], end, 4):
+            v1, s1 = _dense_term(codes, weights, dense, place, end)
+            v2, s2 = _dense_term(codes, weights, dense, place + 1, end)
+            v3, s3 = _dense_term(codes, weights, dense, place + 2, end)
+            v4, s4 = _dense_term(codes, weights, dense, place + 3, end)
+            for at in range(len(vector)):
+                t1, t2, t3, t4 = s1 * v1[at], s2 * v2[at], s3 * v3[at], s4 * v4[at]
+                products = t1 * (s0 * v0[at] + t2) + t3 * (t2 + t4)
+                vector[at] += t1 + t2 + t3 + t4 + alpha * products
+            v0, s0 = v4, s4
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _dense_term(codes: Rows, weights: Floats, dense: Floats, place: int, end: int) -> tuple:
+    """A token's row and weight. The weight is 0 past the end, and for a word with a sparse row."""
+    if place < end and codes[place] < len(dense):
+        return dense[codes[place]], weights[place]
+    return dense[0], 0.0
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_sparse(
     codes: Rows,
     offsets: Rows,
+    weights: Floats,
     alpha: float,
-    tfidf: bool,
-    idf: Floats,
     dense: Floats,
     starts: Rows,
     columns: Rows,
     cells: Floats,
     vectors: Floats,
 ) -> None:
-    """Each token adds its own term and its products with its neighbours, in one pass over its row.
-
-    A product of a dense and a sparse row falls to the sparse one, any other to the second.
-    """
-    repeats = np.zeros(len(idf), np.int32)
+    """Each other word's term, and its products with the word before and a dense one after."""
     spread = np.zeros(vectors.shape[1], cells.dtype)  # the previous word's row, if it is sparse
     for item in range(len(offsets) - 1):
-        words, vector = codes[offsets[item] : offsets[item + 1]], vectors[item]
-        weights = np.ones(len(words))
-        if tfidf:
-            for word in words:
-                repeats[word] += 1
-            for place, word in enumerate(words):
-                weights[place] = repeats[word] / len(words) * idf[word]
-            for word in words:
-                repeats[word] = 0
-        for place, word in enumerate(words):
-            weight, first, last = weights[place], place == 0, place == len(words) - 1
-            follows_dense = not first and words[place - 1] < len(dense)
-            before = dense[words[place - 1]] if follows_dense else spread
-            by_before = 0.0 if first else alpha * weight * weights[place - 1]
+        vector = vectors[item]
+        for place in range(offsets[item], offsets[item + 1]):
+            word, weight = codes[place], weights[place]
             if word < len(dense):
-                row = dense[word]
-                for at in range(len(vector)):
-                    vector[at] += row[at] * (weight + by_before * before[at])
                 continue
-            row_cells = range(uint64(starts[word]), uint64(starts[word + 1]))
-            leads_dense = not last and words[place + 1] < len(dense)
-            after = dense[words[place + 1]] if leads_dense else before
+            first, last = place == offsets[item], place == offsets[item + 1] - 1
+            follows_dense = not first and codes[place - 1] < len(dense)
+            before = dense[codes[place - 1]] if follows_dense else spread
+            by_before = 0.0 if first else alpha * weight * weights[place - 1]
+            leads_dense = not last and codes[place + 1] < len(dense)
+            after = dense[codes[place + 1]] if leads_dense else before
             by_after = alpha * weight * weights[place + 1] if leads_dense else 0.0
+            row_cells = range(uint64(starts[word]), uint64(starts[word + 1]))
             for cell in row_cells:
                 at = columns[cell]
                 vector[at] += cells[cell] * (weight + by_before * before[at] + by_after * after[at])
