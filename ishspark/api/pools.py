@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from ishspark.api.calls import Call, Frame, Reading
 from ishspark.errors import InputError
+from ishspark.pools.audit.intake import check_element_columns
 from ishspark.pools.audit.pipeline import audit
 from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.generation.model_files import read_models
@@ -47,6 +48,8 @@ def audit_items(
     bank: Frame | None = None,
     sample: int | None = None,
     seed: int = 0,
+    select: int | None = None,
+    elements: Sequence[str] = (),
     all_tables: bool = False,
     **reading: Unpack[Reading],
 ) -> Any:
@@ -55,9 +58,11 @@ def audit_items(
     Items without a `model` column are grouped into families by their wording. Without a `space`,
     one is built from the unrelated items of `bank`, or else from the items.
     """
-    settings, given = AuditSettings(sample=sample, seed=seed), (items, bank, space)
+    settings = AuditSettings(sample=sample, seed=seed, select=select, elements=list(elements))
+    given = items, bank, space
     with Call("audit", *given, tables=["models"], all_tables=all_tables, **reading) as call:
         source, unrelated = call.items(items), None if bank is None else call.items(bank, "bank")
+        check_element_columns(source.schema.names, settings.elements)
         if unrelated and not space:
             space = spaces.of_texts(call.job, unrelated.shards)
         audit(call.job, source, settings, space, unrelated)

@@ -4,6 +4,7 @@ Executors write and read the files through Arrow, like all others, so rows pass 
 the driver nor the plan.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -26,8 +27,9 @@ _OURS = "written_by"
 def work_folder(spark: SparkSession) -> str | None:
     """The shared folder that the session's settings name for our files, if any."""
     with suppress(PySparkException):  # serverless platforms hide their settings
-        return spark.conf.get(WORK_FOLDER, None)
-    return None
+        if given := spark.conf.get(WORK_FOLDER, None):
+            return given
+    return os.environ.get("ISHSPARK_WORK_DIR")
 
 
 def sees(engine: FrameEngine, folder: str) -> bool:

@@ -36,6 +36,8 @@ _GROWTH = dict.fromkeys((".csv", ".tsv", *JSON_LINES), 1) | dict.fromkeys(PARQUE
 
 READ_AT_ONCE_BYTES = 64 * 2**20
 """Past this much CSV, JSON Lines and Parquet in all, executors read those files."""
+TELLING_ROWS = 1000
+"""So many rows of a table show its layout and how its keys are written."""
 
 Finish = Callable[[Loaded], Loaded]
 
@@ -82,6 +84,7 @@ class TableReader:
         self.options = options
         self.score: HeaderScore = partial(header_score, spec=spec, chosen=options.columns)
         self.map: large_files.Map = large_files.in_threads
+        self._tables: dict[tuple[str, str], _Chunk] = {}
         self._notes: dict[str, list[str]] = {}
         self._warnings: dict[str, list[str]] = {}
 
@@ -250,6 +253,11 @@ class TableReader:
             split = large_files.split_json_lines(label, file, self.prepare, self.map)
         elif file.size > records.CHUNK_BYTES and not self.options.encoding:
             split = large_files.split_delimited(label, file, self.score, self.map)
+        # Spark's parts of one table are read alike, and the driver looks at only one of them.
+        is_part = file.suffix in PARQUET and file.name.startswith("part-")
+        kind = file.uri.removesuffix(file.name), str(split and split.types)
+        if split and is_part and kind in self._tables:
+            return [replace(self._tables[kind], read=read) for read in split.readers]
         first = split.readers[0]() if split and split.readers and split.types else None
         # Rows that `prepare` joins, which it notes, cannot be read chunk by chunk.
         if not split or not first or first.notes or self.prepare(first).notes:
@@ -259,7 +267,10 @@ class TableReader:
         loaded = layout.apply(sample)
         [finish] = self.plan([(layout, loaded)], sample=True)
         self.inspect(layout, finished := finish(loaded))
-        return [_Chunk(read, layout, finish, finished.table.schema) for read in split.readers]
+        chunks = [_Chunk(read, layout, finish, finished.table.schema) for read in split.readers]
+        if is_part and len(sample.rows) >= TELLING_ROWS:
+            self._tables[kind] = chunks[0]
+        return chunks
 
 
 def _problem(label: str, error: InputError) -> Problem:

@@ -92,7 +92,7 @@ def _blocked(job: Job, sides: Sequence[Shards[pa.Table]], dimensions: int) -> Bl
     return BlockedBank.build(
         engine,
         [[piece[:2] for piece in side] for side in kept],
-        lambda parcel: with_stems(parcel.load(), hashes, numbers),
+        lambda stash: with_stems(stash.load(), hashes, numbers),
         *(None, dimensions, len(hashes), job.memory),
     )
 

@@ -10,7 +10,7 @@ import pytest
 
 import ishspark
 from ishspark import InputError, ResultWarning
-from tests.support.cluster import assert_same_frames
+from tests.support.cluster import assert_same_frames, random_items
 
 pytestmark = pytest.mark.filterwarnings("ignore::ishspark.ResultWarning")
 
@@ -153,3 +153,25 @@ def test_a_command_reads_and_writes_catalog_tables(cli, spark, examples, tmp_pat
     assert "exams.items: ishspark did not write it" in pairs("exams.", "--overwrite").stderr
     assert "no name of a table" in pairs("x; drop table y", "--overwrite").stderr
     assert "cannot be found" in pairs("exams.a_", "--overwrite", bank="table:exams.no").stderr
+
+
+def test_a_large_frame_is_read_by_the_executors_as_one_table(spark, monkeypatch):
+    monkeypatch.setattr("ishspark.formats.tables.READ_AT_ONCE_BYTES", 0)
+    items = pd.DataFrame(random_items(2400))
+    frame = spark.createDataFrame(items).repartition(2)
+    found = ishspark.find_pairs(frame, all_tables=True)
+    assert found.notes == ["part-0000000.parquet: read id, stem"]
+    assert_same_frames(found.tables["pairs"].toPandas(), ishspark.find_pairs(items))
+
+
+def test_a_failed_gate_is_a_warning_and_part_of_the_result(examples):
+    bank, forms = (as_typed(examples / f"{name}.csv") for name in ("bank", "forms"))
+    with pytest.warns(ResultWarning, match="Failed: "):
+        result = ishspark.find_enemies(
+            bank, forms=forms, verdicts=examples / "verdicts.csv", all_tables=True
+        )
+    assert (
+        result.failed_gates
+        and len(result.tables["form_conflicts"])
+        and len(result.tables["verdicts"])
+    )
