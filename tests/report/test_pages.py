@@ -98,6 +98,8 @@ def test_the_demos_index_links_every_report(visitor, demo, results):
     assert links == [f"{name}/report.html" for name in REPORTED]
     assert all((demo / link).exists() for link in links)
     assert not list(results["vectors"].glob("*.html"))
+    for name in REPORTED:
+        assert 'href="../index.html"' in (demo / name / "report.html").read_text("utf-8")
 
 
 def test_leaks_are_grouped_by_item_or_source(visitor, run, results, tmp_path):

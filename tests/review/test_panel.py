@@ -167,10 +167,12 @@ def test_a_panel_of_format_1_opens_whole(scores, monkeypatch):
             panel.add("One"), panel.add("Two"), panel.set_share(1)
             links = [f"/join/{panel.new_secret(name)}" for name in (panel.lead(None).name, "Two")]
             panel.execute(
-                "INSERT INTO responses VALUES (1, 'p', 'r0', ?, NULL, '{}', 1, 'decided', '2')",
+                "INSERT INTO responses VALUES (1, 'p', 'r0', ?, NULL, '{}', 1, 'disputed', NULL)",
                 [ANSWERS[0]],
             )
-            panel.execute("INSERT INTO ratings VALUES (1, 1, '2', 0, 'One', '2026', 'apt', NULL)")
+            ratings = [("0", 0, "One", ""), ("2", 1, "Lead", ""), ("0", 0, "One", "apt")]
+            query = "INSERT INTO ratings VALUES (NULL, 1, ?, ?, ?, '2026', ?, NULL)"
+            panel.execute_many(query, ratings)
             panel.execute("INSERT INTO hands VALUES ('responses', 'One', '[2]', 1e12)")
             query = "INSERT INTO blind_verdicts VALUES ('responses', 1, .5, 'One', '2', NULL, NULL)"
             panel.execute(query)

@@ -34,6 +34,8 @@ class ProjectSettings(Settings):
     keys: str | None = None
     encoding: str | None = None
     strict: bool = False
+    roles: str | None = None
+    accept_reading: bool = False
 
 
 def write_project(file: Path, given: Mapping[str, Sequence[str] | None]) -> None:

@@ -84,9 +84,9 @@ def _run(
 def _steps(project: ProjectSettings, of_sync: Sequence[str]) -> Iterator[list[str]]:
     workspace = str(local_folder(project.workspace).resolve())
     reading = _flags("column", [f"{name}={header}" for name, header in project.columns.items()])
-    for name in ("keys", "encoding", "glossary"):
+    for name in ("keys", "encoding", "roles", "glossary"):
         reading += _flags(name, [getattr(project, name)])
-    reading += ["--strict"] * project.strict
+    reading += ["--strict"] * project.strict + ["--accept-reading"] * project.accept_reading
     banks = [filesystem.absolute(path) for path in project.bank]
     yield ["sync", *banks, f"--workspace={workspace}", *reading, *of_sync]
     yield ["enemies", workspace, *_flags("verdicts", filled(project.verdicts))]
