@@ -88,6 +88,7 @@ _FIELD = re.compile(
     r"(?i)(?!assert|statem|reason|contex|passag|scenar|case|given)"
     r"(?:[\w -]{2,30}:|\w+(?:-\w+){2,}$)"
 )
+_DASHES = {*"-–—←"}
 _WRAPPED_AT = 60
 
 
@@ -197,7 +198,13 @@ def option_in(line: Line) -> Option | None:
 def marked(option: Option) -> Option:
     """With the marks on its text. A tick leaves the text; a sign may be a part of it."""
     body, marks = option.body, set(option.marks)
-    if tick := _TICKED.search(body.text):
+    if (
+        body.text[:1].isalnum()
+        and body.text.rstrip(".")[-1:].isalnum()
+        and not _DASHES & {*body.text}
+    ):
+        pass  # most options, and the searches are slow
+    elif tick := _TICKED.search(body.text):
         body = body.part(0, tick.start()) if tick.start() else body.part(tick.end())
         marks.add("ticked")
     elif sign := _SIGNED.search(body.text):

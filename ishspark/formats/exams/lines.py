@@ -15,6 +15,7 @@ Run = tuple[str, Marks]
 PLAIN: Marks = frozenset()
 
 _FENCE = re.compile(r"\s*(?:[-*+] +(?:\[[ xX]\] +)?)?(```|~~~)[^`]*")
+_MAY_BE_MARKUP = re.compile(r"[#*_`<>&\\\]\xa0\u200b]|^\s|\s$")
 _HEADING = re.compile(r"(#{1,6})\s+")
 _BOLD = re.compile(r"(?<![\w*)])\*\*(?=\S)(.+?)\*\*(?![\d*])")
 _CELL_LABEL = re.compile(
@@ -126,6 +127,9 @@ def text_lines(text: str, is_markdown: bool) -> Iterator[Line]:
 
 
 def _prose(row: int, text: str, is_markdown: bool) -> Iterator[Line]:
+    if not _MAY_BE_MARKUP.search(text):
+        yield Line(row, text)
+        return
     if is_markdown:
         text = re.sub(r"^(> ?)+", "", text).removesuffix("\\")
         text = re.sub(r"^_{3,4}$", "---", text)  # a rule, where a longer one may be a blank

@@ -6,9 +6,11 @@ so a layout carries through a section and may change in the next. A cost of 1 is
 5 is rare; a negative one is a reward.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import inf
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ishspark.formats.exams.cues import LETTERED, Cue, Parsed
@@ -27,6 +29,7 @@ ITEM_TEXT = (STEM, MORE_STEM, OPTION, MORE_OPTION)
 BEAM, MARGIN = 24, 11
 """So many readings are followed, while they cost at most so much more than the best."""
 _NUMBER_COST = {"next": -5, "first": -2, "same": -2, "later": -1, "restart": 0, "other": 1}
+_COST = itemgetter(0)
 _UNLABELLED = ("bullet", "box", "plain")
 
 
@@ -76,23 +79,32 @@ Move = tuple[str, float, State]
 
 def choose_roles(lines: Sequence[Parsed], given: Mapping[int, str]) -> list[Choice]:
     """`given` has the roles that are settled, by the line's index."""
-    beam: list[tuple[tuple[State, int | None], tuple[float, Any]]] = [((State(), None), (0, None))]
+    # States go by their places in a list, which are quicker to look up than they are.
+    states, places = [State()], {State(): 0}
+    known: dict[tuple[Cue, str | None], dict[tuple[int, str], list[Any]]] = defaultdict(dict)
+    beam: list[Any] = [(0, 0, None, None)]  # its cost, state, latest number and choices
     for index, line in enumerate(lines):
         value, role = line.number and line.number.value, given.get(index)
-        reached: dict[tuple[State, int | None], tuple[float, Any]] = {}
-        limit = inf
-        for (state, number), (spent, path) in beam:
-            step = "" if value is None else _step(number, value)
-            for choice, cost, after in _moves(state, line.cue, step, role):
+        moves, limit = known[line.cue, role], inf
+        reached: dict[tuple[int, int | None], Any] = {}
+        for spent, state, number, path in beam:
+            case = state, "" if value is None else _step(number, value)
+            if case not in moves:
+                moves[case] = []
+                for choice, cost, after in _moves(states[state], line.cue, case[1], role):
+                    if places.setdefault(after, len(states)) == len(states):
+                        states.append(after)
+                    moves[case].append((choice, cost, places[after], choice.role == STEM))
+            for choice, cost, place, starts in moves[case]:
                 if (total := spent + cost) > limit:
                     break
-                limit = min(limit, total + MARGIN)
-                key = after, value if choice.role == STEM and value is not None else number
+                if total + MARGIN < limit:
+                    limit = total + MARGIN
+                key = place, value if starts and value is not None else number
                 if key not in reached or total < reached[key][0]:
-                    reached[key] = total, (choice, path)
-        ranked = sorted(reached.items(), key=lambda each: each[1][0])[:BEAM]
-        beam = [each for each in ranked if each[1][0] <= limit]
-    _, (_, path) = min(beam, key=lambda each: each[1][0] + _closing(each[0][0]))
+                    reached[key] = total, *key, (choice, path)
+        beam = sorted([each for each in reached.values() if each[0] <= limit], key=_COST)[:BEAM]
+    *_, path = min(beam, key=lambda each: each[0] + _closing(states[each[1]]))
     choices = []
     while path:
         choice, path = path
@@ -108,22 +120,15 @@ def _step(before: int | None, value: int) -> str:
     return "restart" if value == 1 else "later" if 0 < value - before < 5 else "other"
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=20_000)
 def _moves(
     state: State, cue: Cue, step: str, role: str | None
 ) -> list[tuple[Choice, float, State]]:
     """The cheapest first."""
-    moves = [
-        _stem(state, cue, step),
-        _more_stem(state, cue),
-        *_options(state, cue),
-        _more_option(state, cue),
-        _key(state, cue),
-        _more_key(state, cue),
-        _explanation(state, cue),
-        _label(state, cue),
-        *_outside(state, cue),
-    ]
+    moves = [_stem(state, cue, step), _label(state, cue), *_outside(state, cue)]
+    if state.is_open or role:
+        moves += [_key(state, cue), _explanation(state, cue), *_options(state, cue)]
+    moves += [more(state, cue) for part, more in _MORE.items() if role or part == state.part]
     if role:
         like = UNUSED if role == PASSAGE else role
         moves = [(role, min(cost, 20), after) for name, cost, after in moves if name == like]
@@ -238,7 +243,7 @@ def _more_stem(state: State, cue: Cue) -> Move:
         ruled=False,
         listed=_counts_on(state, cue),
     )
-    return MORE_STEM, cost if state.part == STEM else inf, after
+    return MORE_STEM, cost, after
 
 
 def _options(state: State, cue: Cue) -> Iterator[Move]:
@@ -307,7 +312,7 @@ def _more_option(state: State, cue: Cue) -> Move:
         cost = 3.5 if cue.after_gap else 0.8 if cue.shape == "wrapped" else 2.2
     cost += _as_text(cue) + 4 * (cue.asks == 2) + 4 * bool(cue.heading) + 4 * state.ruled
     cost += 4 * (cue.form in (*LETTERED, "box", state.form)) + 2 * bool(cue.number or cue.key)
-    is_possible = state.part == OPTION and state.form != "plain"
+    is_possible = state.form != "plain"
     is_code = cue.kind == "code"
     return (
         MORE_OPTION,
@@ -341,19 +346,22 @@ def _key(state: State, cue: Cue) -> Move:
         ruled=False,
         after_colon=False,
     )
-    return KEY, cost if state.is_open else inf, after._replace(announced=is_empty, listed=0)
+    return KEY, cost, after._replace(announced=is_empty, listed=0)
 
 
 def _more_key(state: State, cue: Cue) -> Move:
     """The lines below an empty `Answer:`, or a second right option."""
     cost = inf
-    if state.part == KEY and cue.kind in ("text", "code", "recurring") and not cue.heading:
+    if cue.kind in ("text", "code", "recurring") and not cue.heading:
         if state.awaits or (state.count and cue.key == "repeat"):
             cost = 0.2 + 3 * (cue.asks == 2) + 4 * state.ruled
         elif not (state.count or cue.after_gap or state.ruled) and state.announced:
             cost = 0.5 + 3 * (cue.asks == 2) + (cue.form in LETTERED)
     after = state._replace(part=KEY, keyed=True, awaits=False, listed=_counts_on(state, cue))
     return MORE_KEY, cost, after
+
+
+_MORE = {STEM: _more_stem, OPTION: _more_option, KEY: _more_key}
 
 
 def _explanation(state: State, cue: Cue) -> Move:
@@ -386,7 +394,7 @@ def _explanation(state: State, cue: Cue) -> Move:
         ruled=False,
         listed=_counts_on(state, cue),
     )
-    return EXPLANATION, cost if state.is_open else inf, after
+    return EXPLANATION, cost, after
 
 
 def _label(state: State, cue: Cue) -> Move:

@@ -26,8 +26,9 @@ def read_typed(label: str, suffix: str, text: str, options: ReadOptions) -> Shee
         (read_gift if suffix == ".gift" else read_aiken)(text, quiz)
         return quiz.sheet() if len(quiz) else None
     if not is_markdown and is_aiken(start):
-        return _aiken_or_typed(label, text, options)
-    if not is_markdown and is_gift(start):
+        if _AIKEN_KEY.search(start) or not any(map(number_in, text_lines(start[:2000], False))):
+            return _aiken_or_typed(label, text, options)
+    elif not is_markdown and is_gift(start):
         read_gift(text, quiz)
     if len(quiz) and 3 * quiz.rejected <= len(quiz):
         return quiz.sheet()
