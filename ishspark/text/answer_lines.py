@@ -9,9 +9,9 @@ import regex
 from ishspark.text.labels import LETTER
 
 ANSWER_WORDS = (
-    r"(?:(?:the )?(?:correct|right|best|suggested|final|model) +)?"
+    r"(?:(?:the )?(?:correct|right|best|suggested|final|model|your) +)?"
     r"(?:answer(?:\(s\)|s)?(?: key)?|ans|key)|"
-    r"correct(?: option| choice| response)?s?|sol(?:utions?)?|respuestas?(?: correctas?)?|"
+    r"(?:the )?correct(?: option| choice| response)?s?|sol(?:utions?)?|respuestas?(?: correctas?)?|"
     r"correcta|soluci[oó]n(?:es)?|(?:bonnes? )?r[ée]ponses?(?: correctes?)?|corrig[ée]|"
     r"(?:(?:richtige|korrekte) )?antwort(?:en)?|l[öo]e?sung(?:en)?|richtig|"
     r"respostas?(?: corretas?| certa)?|gabarito|(?:juiste )?antwoord|"

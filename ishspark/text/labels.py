@@ -16,6 +16,7 @@ ALPHABETS = (ascii_lowercase, "ابجده", "абвгде", "αβγδε")
 LETTER = "[A-Za-zＡ-Ｚａ-ｚأابجدهА-Еа-еСсΑ-Εα-ε]"
 LABEL = rf"(?:[(（\[]({LETTER})[)）\]][.:、]?|({LETTER}) ?[.)．、:：）])"
 """A letter with its punctuation. One of the two groups holds the letter."""
+ROMANS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 RIGHT_WORDS = "(?:correct|right|correcta|correta|richtig|正确)(?: answer)?"
 TICK = rf"(?:[✓✔✅☑☒√]\ufe0f?|[(\[](?:{RIGHT_WORDS}|answer|ans|key)[)\]])"
 """Stands beside a right option. So may a star, which has other uses too."""

@@ -42,6 +42,13 @@ TEXTS = {
     "Q: Ice is\n1) cold\n2) hot\nAns: 1",
     "unnumbered": "Test\n\nWhich is red?\nA. Sky\nB. Blood\nC. Grass\nAnswer: B\nExplanation: So.\n"
     "And so.\n\nIce is\nA. cold\nB. hot\nAnswer: A",
+    "roman": BODY.format("Key: ii", "Key: (i)")
+    .replace("A. ", "i) ")
+    .replace("B. ", "ii) ")
+    .replace("C. ", "iii) "),
+    "numbers on a line": "Q1. Which is red?\n1) Sky 2) Blood 3) Grass\nAns: 2\n"
+    "Q2. Ice is\nOption 1: cold --> correct\nOption 2: hot ❌",
+    "list with texts": BODY.format("", "Check yourself\n1. b) Blood\n2. a) cold"),
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 

@@ -14,7 +14,7 @@ from ishspark.formats.exams.reading import Doubt
 from ishspark.formats.item_limits import ANSWER_SEPARATOR
 from ishspark.formats.keys import positions_of, read_key
 from ishspark.formats.sheets import tidy
-from ishspark.text.labels import LEADING_LETTERS, find_labels, places_of
+from ishspark.text.labels import LEADING_LETTERS, ROMANS, find_labels, places_of
 
 _KEY_IN_STEM = re.compile(r"[(（]\s*([A-H]{1,8})\s*[)）]")
 _BLANK_NAME = re.compile(r"(?im)^(?:第.{1,2}空|(?:blank|gap) ?\d+) ?[:：]\s*")
@@ -65,6 +65,9 @@ def named_options(answer: str, question: Question) -> list[int]:
     if "\n" in answer:
         return sorted({n for line in answer.split("\n") for n in named_options(line, question)})
     options, answer = question.texts, answer.strip("*_ ")
+    numeral = answer.partition(" ")[0].strip("().").lower()
+    if question.form == "roman" and numeral in ROMANS[: len(options)]:
+        return [ROMANS.index(numeral)]
     styles = ["positions"] * (question.form == "number") + ["letters", "text"]
     if len(answer) > 1 and question.form != "number" and answer in options:
         styles.reverse()

@@ -11,7 +11,7 @@ from ishspark.formats.exams.cues import LETTERED, Parsed, instructs
 from ishspark.formats.exams.lines import text_of
 from ishspark.formats.exams.questions import Question
 from ishspark.formats.exams.reading import Doubt
-from ishspark.text.labels import label_run
+from ishspark.text.labels import label_run, leading_label
 
 _QUESTION_LEFT = "could be a question, but is in no item"
 _OPTION_LEFT = "looks like an option, but is in no item"
@@ -32,7 +32,9 @@ def doubts_about(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iter
         is_counted = question.number is not None and (
             not after or after.number == question.number + 1
         )
-        if cause := _about_stem(question):
+        if cause := _about_stem(question) or _about_lone_text(
+            question, questions[max(index - 1, 0) : index + 2]
+        ):
             yield Doubt(question.start, cause)
         if not (question.start.number or question.start.cue.heading):
             yield from _unmarked_start(question, questions[index - 1] if index else None, has_gaps)
@@ -158,9 +160,23 @@ def _about_stem(question: Question) -> str | None:
             return "starts a stem that holds a key"
     if not question.options:
         return _about_open_stem(question, prose)
-    if not start.number and prose[1:] and prose[0].cue.asks and prose[-1].cue.asks:
+    if (
+        not start.number
+        and prose[1:]
+        and prose[0].cue.asks
+        and (prose[-1].cue.asks or (prose[-1].line.text[0].isupper() and not prose[2:]))
+    ):
         return _TWO_QUESTIONS if prose[-1].line.after_gap and not prose[0].cue.has_colon else None
     return None
+
+
+def _about_lone_text(question: Question, near: Sequence[Question]) -> str | None:
+    """Among choice questions, a numbered line that asks nothing is rather a part of one."""
+    if question.options or question.answer or any(parsed.cue.asks for parsed in question.own):
+        return None
+    is_alone = all(other.options for other in near if other is not question)
+    is_odd = is_alone or leading_label(text_of(question.stem))
+    return "asks nothing and has no options, so it may be no question" if is_odd else None
 
 
 def _about_open_stem(question: Question, prose: Sequence[Parsed]) -> str | None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ishspark.formats.exams.lines import Line
 from ishspark.text.answer_lines import stated_answer
-from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, TICK, places_of
+from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, ROMANS, TICK, places_of
 
 LETTERED = ("upper", "lower")
 BULLETS = "•●○◦▪■·‣➢➤\uf0b7\uf0a7\uf0d8\uf076"
@@ -66,11 +66,16 @@ _OPTION = re.compile(
     rf"(?P<loose>(?-i:[A-H])(?= )|(?-i:[A-Ha-h])(?= ?-))[ -]+)?\s*",
     re.I,
 )
+_COUNTED = re.compile(r"(?i)(?:[-*•] )?(?:\(?([ivx]{1,4})[.)]|(?:option|choice) ?(\d)[.:)])\s*")
 _TICKED = re.compile(
-    rf"^{TICK}\s*| ?(?:{TICK}|(?:<-+|←) ?(?:{RIGHT_WORDS})?| [-–—] {RIGHT_WORDS})$", re.I
+    rf"^{TICK}\s*| ?(?:{TICK}|(?:<-+|←) ?(?:{RIGHT_WORDS})?|"
+    rf"(?:-+>|=>|→) ?{RIGHT_WORDS}| [-–—] {RIGHT_WORDS})$",
+    re.I,
 )
 _SIGNED = re.compile(r"^(\*(?=[^*]+$)|[#$@!+=]+ )|((?<=[^*\s]) ?\*| [#$@!+=*]+)$")
-_SHORT_ANSWER = re.compile(r"(?:[AR] ?[:：]|[=^] +|\* {2,}|>>|=>|->|[→➡⇒👉])\W?(?<![-+(\[\"'$.])")
+_SHORT_ANSWER = re.compile(
+    r"(?:[AR] ?[:：]|A\d+\. |[=^] +|\* {2,}|>>|=>|->|[→➡⇒👉])\W?(?<![-+(\[\"'$.])"
+)
 _KEY_ALONE = re.compile(
     r"(?:[^\W\d][\w ]{0,24}[:：=] *)?\(?((?:[A-Ha-h](?: ?[,&] ?[A-Ha-h])*|[A-H]{2,4})|\d)\)?\.?"
 )
@@ -88,7 +93,7 @@ _FIELD = re.compile(
     r"(?i)(?!assert|statem|reason|contex|passag|scenar|case|given)"
     r"(?:[\w -]{2,30}:|\w+(?:-\w+){2,}$)"
 )
-_DASHES = {*"-–—←"}
+_DASHES = {*"-–—←→="}
 _WRAPPED_AT = 60
 
 
@@ -103,7 +108,9 @@ class Number(NamedTuple):
 
 class Option(NamedTuple):
     form: str
-    """`upper`, `lower`, `loose` (a letter without a stop), `number`, `box`, `bullet` or `truth`."""
+    """`upper`, `lower`, `loose` (a letter without a stop), `number`, `roman`, `box`,
+    `bullet` or `truth`.
+    """
     places: tuple[int, ...]
     """From 0. A letter of two alphabets has two, and a bullet none."""
     body: Line
@@ -162,7 +169,7 @@ def number_in(line: Line) -> Number | None:
     again = _NUMBER.match(rest.text)
     if again and (again["bare"] or (found["close"] == again["close"] == "." and again.end() > 2)):
         rest = rest.part(again.end())
-    style = f"word {line.heading}" if line.heading else style
+    style = f"word {line.heading}" if line.heading else "word alone" if found["bare"] else style
     return Number(style, int(value) if value else None, rest, found["key"] or "")
 
 
@@ -198,6 +205,8 @@ def option_in(line: Line) -> Option | None:
 def marked(option: Option) -> Option:
     """With the marks on its text. A tick leaves the text; a sign may be a part of it."""
     body, marks = option.body, set(option.marks)
+    if body.text[1:].endswith(("❌", "✗", "✘")):
+        body = body.part(0, -1)
     if (
         body.text[:1].isalnum()
         and body.text.rstrip(".")[-1:].isalnum()
@@ -217,6 +226,8 @@ def parse(lines: Sequence[Line]) -> list[Parsed]:
     _add_unpunctuated_numbers(lines, numbers)
     _add_keys_above(lines, numbers, options)
     _add_signed_options(lines, options)
+    _add_counted_options(lines, options)
+    _drop_numbers_of_answers(lines, numbers)
     recurring = _recurring(lines)
     parsed: list[Parsed] = []
     seen: set[str] = set()
@@ -322,6 +333,25 @@ def _add_keys_above(
     if len(alone) > 1 and lettered and alone[0] < lettered[0] and alone[-1] < lettered[-1]:
         for index in alone:
             numbers[index] = Number("word key", None, lines[index].part(1), lines[index].text)
+
+
+def _add_counted_options(lines: Sequence[Line], options: list[Option | None]) -> None:
+    """`Option 2:`, and Roman numerals. Below `H.`, `I.` is a letter."""
+    for index, line in enumerate(lines):
+        if not line.is_code and (found := _COUNTED.match(line.text)):
+            above, numeral = options[index - 1], (found[1] or "").lower()
+            if found[2] or (numeral in ROMANS and not (above and above.form in LETTERED)):
+                place = ROMANS.index(numeral) if numeral else int(found[2]) - 1
+                body = line.part(found.end())
+                options[index] = marked(Option("roman" if numeral else "number", (place,), body))
+
+
+def _drop_numbers_of_answers(lines: Sequence[Line], numbers: list[Number | None]) -> None:
+    """`A3.` below `Q3.` is its answer."""
+    numbered = [(index, number.value) for index, number in enumerate(numbers) if number]
+    for (above, value), (index, same) in pairwise(numbered):
+        if value == same and (lines[above].text[0], lines[index].text[0]) == ("Q", "A"):
+            numbers[index] = None
 
 
 def _add_signed_options(lines: Sequence[Line], options: list[Option | None]) -> None:

@@ -8,7 +8,7 @@ from ishspark.formats.exams import roles
 from ishspark.formats.exams.cues import LETTERED, Parsed, number_in
 from ishspark.formats.exams.lines import Line
 from ishspark.text.answer_lines import ANSWER_WORDS, only_answers, stated_answer
-from ishspark.text.labels import LEADING_LETTERS
+from ishspark.text.labels import LEADING_LETTERS, leading_label
 
 _TITLE = re.compile(
     rf"[\W_]*(?:[\w ]{{1,30}}[-–:] *|(?:quiz|test|exam) )?"
@@ -67,7 +67,11 @@ def _pairs(text: str) -> list[tuple[int, str]]:
 def _untitled(lines: Sequence[Parsed], start: int) -> KeyList | None:
     end, answers = start, []
     while end < len(lines) and lines[end].line.text.lstrip("Q|( ")[:1].isdigit():
-        if not (pairs := _pairs(lines[end].line.text)):
+        number, pairs = lines[end].number, _pairs(lines[end].line.text)
+        if not pairs and number and number.value == len(answers) + 1:
+            is_led = LEADING_LETTERS.match(number.rest.text) and leading_label(number.rest.text)
+            pairs = [(len(answers) + 1, number.rest.text)] * bool(is_led)
+        if not pairs:
             break
         end, answers = end + 1, answers + pairs
     if len(answers) < (2 if end == len(lines) else _SHORTEST_UNTITLED):

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ishspark.formats.exams.cues import BULLETS, kind_of, number_in
 from ishspark.formats.exams.lines import Line
-from ishspark.text.answer_lines import stated_answer
+from ishspark.text.answer_lines import only_answers, stated_answer
 from ishspark.text.labels import Label, find_labels, label_run
 
 _ANSWER_AT_END = re.compile(
@@ -22,11 +22,23 @@ def one_part_a_line(lines: Sequence[Line], is_one_item: bool = False) -> Iterato
     for index, (line, labels) in enumerate(labelled):
         own, following = places[index : index + 2]
         is_alone = len(labels) < 2 - (own < 0 < following) and not _ANSWER_AT_END.search(line.text)
+        if not line.is_code and (starts := _numbered_parts(line)):
+            yield from line.split(starts)
+            continue
         is_whole = line.is_code or (is_alone and not _LISTED.match(line.text))
         if is_whole or (own < 0 and _is_about_key(line)):
             yield line
         else:
             yield from _parts(line, own, following, is_one_item)
+
+
+def _numbered_parts(line: Line) -> list[int]:
+    """`1) Oslo 2) Rome 3) Lima`, but no list of answers."""
+    labels = list(find_labels(line.text)) if line.text.startswith(("1)", "(1)", "1.")) else []
+    is_run = len(labels) > 2 and [x.name for x in labels] == [
+        str(n + 1) for n in range(len(labels))
+    ]
+    return [x.start for x in labels[1:]] if is_run and not only_answers(line.text) else []
 
 
 def _is_about_key(line: Line) -> bool:

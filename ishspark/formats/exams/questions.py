@@ -98,7 +98,9 @@ def keep_parts_in_stems(questions: Sequence[Question]) -> None:
         alike = [other.form for other in questions[max(index - 1, 0) : index + 2]].count(
             question.form
         )
-        is_list = is_lettered and alike == 1 and question.form in ("bullet", "number", "plain")
+        is_list = (
+            is_lettered and alike == 1 and question.form in ("bullet", "number", "roman", "plain")
+        )
         if not ends and (is_list or (tasks == len(question.options) and not question.answer)):
             for parsed in question.lines(roles.OPTION, roles.MORE_OPTION):
                 parsed.role = roles.MORE_STEM

@@ -85,7 +85,7 @@ def _is_exam(questions: Sequence[Question]) -> bool:
 def _is_question(question: Question) -> bool:
     texts = (parsed.line.text for parsed in question.lines(roles.STEM, roles.MORE_STEM))
     found = [
-        question.form in LETTERED,
+        any(parsed.cue.form in LETTERED for parsed in question.own),
         any(sign in text for text in texts for sign in ("?", "？", "؟", "___", "…", "...")),
         bool(question.number),
         bool(question.keys),

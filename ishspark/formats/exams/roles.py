@@ -182,8 +182,12 @@ def _stem(state: State, cue: Cue, step: str) -> Move:
     start = cue.number or (f"heading {cue.heading}" if cue.heading else "")
     start = start or ("gap" if cue.after_gap else "text" if state.start else "first")
     cost = _closing(state) - 1.5 * bool(cue.asks)
-    if cue.number.startswith("word"):
-        cost += -6 if step or cue.number == "word" or cue.shape == "empty" else -3
+    if cue.number == "word alone":  # `Question: Why…` may also stand below `Question 3`
+        cost += (
+            -6 if state.start in (start, "") else -1 + 8 * (state.part == STEM and state.asked < 2)
+        )
+    elif cue.number.startswith("word"):
+        cost -= 6
         cost += 1.5 * (cue.kind == "section")
     elif cue.number:
         cost += min(_NUMBER_COST[step], -3 * (step == "restart" and state.part == HEADING))
@@ -286,7 +290,7 @@ def _options(state: State, cue: Cue) -> Iterator[Move]:
 def _first_option(state: State, cue: Cue, form: str) -> float:
     if form not in _UNLABELLED and 0 not in cue.places:
         return 6 if form in LETTERED else inf
-    unusual = {"number": 1.5, "bullet": 1.5, "loose": 2, "plain": 3}.get(form, 0)
+    unusual = {"number": 1.5, "roman": 1.5, "bullet": 1.5, "loose": 2, "plain": 3}.get(form, 0)
     cost = 0 if form == state.last[0] else unusual + 0.5 * bool(state.last[0])
     cost += 4 * (form == "bullet" and state.listed < 0)
     return cost + 3 * state.awaits + (form == "plain" and not state.asked)
@@ -326,6 +330,7 @@ def _key(state: State, cue: Cue) -> Move:
     names_one = bool(cue.places) and cue.form in LETTERED and min(cue.places) < state.count
     if cue.kind in ("answer", "lead_in"):
         cost = (1 if cue.shape == "empty" else 3) if state.keyed else -1
+        cost += 6 * (state.form == "plain" and not cue.key and cue.shape != "empty")
         cost += 2 * (cue.kind == "lead_in") + 3 * bool(cue.key and not state.count)
     elif state.keyed or cue.kind != "text" or state.part == EXPLANATION:
         pass
@@ -413,6 +418,7 @@ def _outside(state: State, cue: Cue) -> Iterator[Move]:
     )
     yield HEADING, closing + odd if is_heading else inf, _closed(state, HEADING)
     cost = 0.5 + 0.7 * (cue.shape in ("sentence", "long"))
+    cost += 2 * (cue.key in ("label", "sign")) + 1.2 * (cue.form == "bullet" and bool(state.start))
     if cue.has_colon and cue.shape != "instruction":
         cost += 3
     if cue.number:

@@ -14,6 +14,7 @@ from ishspark.formats.shapes.names import says
 from ishspark.formats.sheets import HeaderScore, Row, Sheet, from_grid, tidy
 from ishspark.formats.source import ReadOptions
 from ishspark.formats.xml import Element, parse_xml
+from ishspark.text.labels import ROMANS
 
 _MARKS = {"b": "bold", "highlight": "highlighted", "shd": "highlighted", "u": "underlined"}
 _MARKS |= {"i": "italic"}
@@ -165,7 +166,7 @@ class _Document:
             letter = ascii_lowercase[(count - 1) % 26]
             return f"{letter.upper() if format.startswith('upper') else letter}. "
         if format.endswith("Roman"):
-            return f"{'X' * (count // 10 % 4)}{_ROMAN[count % 10]}. "
+            return f"{'X' * (count // 10 % 4)}{ROMANS[count % 10 - 1].upper() * bool(count % 10)}. "
         if format == "none":
             return ""
         return "- " if format == "bullet" else f"{count}{'.)'[depth != '0']} "
@@ -197,9 +198,6 @@ def _grouped_before(script: str, following: Element | None) -> str:
     if is_plain and script[-1].isdigit() and _run_text(following)[:1].isdigit():
         return f"({script})"
     return grouped(script)
-
-
-_ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 
 
 def _formula(element: Element) -> str:
