@@ -70,7 +70,7 @@ def items_from_table(table: pa.Table, options: ReadOptions | None = None) -> pa.
     if not table.num_columns:
         return ITEM_SCHEMA.empty_table()
     reader = _ItemReader(options or ReadOptions())
-    source = reader.source(reader.load([Sheet.from_arrow("items", table)]), [])
+    source = reader.source([*reader.load([Sheet.from_arrow("items", table)])], [])
     for warning in source.warnings:
         warnings.warn(warning, stacklevel=2)
     loaded = source.read()

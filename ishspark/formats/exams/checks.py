@@ -111,7 +111,8 @@ def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
         is_usual = len(question.options) == usual and most >= _USUAL_SHARE * len(plain)
         is_asked = question.stem[-1].text.endswith("?") and 2 * most >= len(plain)
         is_likely = is_usual or question.keys or (is_asked and 2 < len(question.options) < 7)
-        if not (is_likely and plain[2:] and 2 * signed > len(plain)):
+        is_rare = len(plain) < max(3, len(questions) / 5 * (not question.keys))
+        if is_rare or not (is_likely and 2 * signed > len(plain)):
             yield Doubt(question.start, "has lines below it that may or may not be its options")
         unused = [parsed for parsed in question.before if parsed.role == roles.UNUSED]
         if len(unused) > (usual if question is questions[0] else 0):
@@ -158,16 +159,13 @@ def _about_stem(question: Question) -> str | None:
         is_ticked = parsed.option is not None and "ticked" in parsed.option.marks
         if is_ticked or (parsed.cue.kind == "answer" and parsed.answer):
             return "starts a stem that holds a key"
-    if not question.options:
-        return _about_open_stem(question, prose)
-    if (
-        not start.number
-        and prose[1:]
-        and prose[0].cue.asks
-        and (prose[-1].cue.asks or (prose[-1].line.text[0].isupper() and not prose[2:]))
-    ):
-        return _TWO_QUESTIONS if prose[-1].line.after_gap and not prose[0].cue.has_colon else None
-    return None
+    if not start.number and prose[1:] and prose[0].cue.asks and not prose[0].cue.has_colon:
+        last = prose[-1]
+        if last.line.after_gap and (
+            last.cue.asks or (last.line.text[0].isupper() and not prose[2:])
+        ):
+            return _TWO_QUESTIONS
+    return None if question.options else _about_open_stem(question, prose)
 
 
 def _about_lone_text(question: Question, near: Sequence[Question]) -> str | None:
@@ -208,7 +206,8 @@ def _unmarked_start(question: Question, before: Question | None, has_gaps: bool)
     for above in [parsed for parsed in earlier if parsed.role != roles.LABEL][-1:]:
         is_prose = above.role == roles.UNUSED and above.cue.shape in ("sentence", "long", "wrapped")
         is_apart = above.role == roles.EXPLANATION and above.cue.kind == "text" and has_gaps
-        if (is_prose or is_apart) and not (start.line.after_gap or earlier[-1].cue.kind == "rule"):
+        is_parted = start.line.after_gap and not (is_prose and before)
+        if (is_prose or is_apart) and not (is_parted or earlier[-1].cue.kind == "rule"):
             yield Doubt(above, "may be a part of the question below it")
     second = question.lines(roles.MORE_STEM)[:1]
     is_paragraph = any(
@@ -254,6 +253,9 @@ def _key(question: Question) -> Iterator[Doubt]:
 def _end(question: Question, after: Question, is_keyed: bool) -> Iterator[Doubt]:
     """Without a key below them, nothing shows where the options end."""
     counts_on = question.form == "number" and after.number == len(question.options) + 1
+    is_continued = question.number and not (after.start.number or after.start.line.after_gap)
+    if is_continued and is_keyed and not (question.keys or after.before):
+        yield Doubt(after.start, "may start a question, or go on with the one above")
     if counts_on and not (after.options or after.start.line.after_gap):
         yield Doubt(after.start, "could be a question or an option")
     for parsed in after.before[:1] if is_keyed and question.options and not question.keys else ():

@@ -65,7 +65,9 @@ def _pairs(text: str) -> list[tuple[int, str]]:
 
 
 def _untitled(lines: Sequence[Parsed], start: int) -> KeyList | None:
-    end, answers = start, []
+    end, answers = start, list[tuple[int, str]]()
+    if start and lines[start].number and only_answers(lines[start - 1].line.text):
+        return None  # the line above was tried already
     while end < len(lines) and lines[end].line.text.lstrip("Q|( ")[:1].isdigit():
         number, pairs = lines[end].number, _pairs(lines[end].line.text)
         if not pairs and number and number.value == len(answers) + 1:

@@ -71,10 +71,8 @@ def questions_of(lines: Sequence[Parsed], choices: Sequence[Choice]) -> list[Que
         question.own.append(parsed)
         question.form = question.form or form
         if role == roles.OPTION:
-            is_labelled = parsed.option and form != "plain"
-            question.options.append(
-                parsed.option if is_labelled else marked(Option(form, (), line))
-            )  # type: ignore[arg-type]
+            labelled = parsed.option if form != "plain" else None
+            question.options.append(labelled or marked(Option(form, (), line)))
             question.more.append([])
         elif role == roles.MORE_OPTION and question.more:
             question.more[-1].append(line)
@@ -123,8 +121,8 @@ def add_passages(questions: Sequence[Question]) -> None:
                 for parsed in own:
                     parsed.role = roles.PASSAGE
             last = named and int(named[2])
-        if own := [x.line for x in before if x.role == roles.PASSAGE]:
-            passage, last = own, last if start is not None else None
+        if text := [x.line for x in before if x.role == roles.PASSAGE]:
+            passage, last = text, last if start is not None else None
         elif any(x.role == roles.HEADING for x in before) or start is not None:
             passage = []
         if last and (question.number or 0) > last:

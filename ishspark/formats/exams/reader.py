@@ -34,7 +34,7 @@ def read_exam(label: str, typed: Iterable[Line], options: ReadOptions, format: s
     if not questions or not (is_vouched_for or _is_exam(questions)):
         return None
     add_passages(questions)
-    quiz, row, unkeyed, item_rows = Quiz(label), 0, [], {}
+    quiz, row, unkeyed, item_rows = Quiz(label), 0, [], dict[int, int]()
     for question in questions:
         row = max(question.start.line.row, row + 1)  # a paragraph may hold several questions
         item_rows |= dict.fromkeys(map(id, question.own), row)

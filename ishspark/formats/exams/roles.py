@@ -42,7 +42,7 @@ class State(NamedTuple):
     """How the latest question started: its number's style, `heading N`, `gap` or `text`."""
     form: str = ""
     """Of its options; `answer` where its answer has no word before it."""
-    count: int = 0
+    options: int = 0
     asked: int = 0
     """The most that a line of the stem `asks`."""
     just_asked: int = 0
@@ -58,6 +58,8 @@ class State(NamedTuple):
     """The entries so far of a numbered list inside the part, or -1 just after a bullet."""
     last: tuple[str, int] = ("", 0)
     """The form and count of the question before."""
+    has_keys: bool = False
+    """Whether an earlier question of the section has a key line."""
 
     @property
     def is_open(self) -> bool:
@@ -142,12 +144,14 @@ def _closing(state: State) -> float:
         return 0
     if state.after_colon:
         return 6 if state.part == STEM else 4
-    if state.count == 1:
+    if state.options == 1:
         return 9
-    if state.count:
-        is_alike = state.last == ("plain", state.count)
+    if state.has_keys and not state.keyed and state.form in ("plain", "roman"):
+        return 5
+    if state.options:
+        is_alike = state.last == ("plain", state.options)
         return (
-            (-2.5 if is_alike else 0.5) + 3 * (state.count == 2 and not state.keyed)
+            (-2.5 if is_alike else 0.5) + 3 * (state.options == 2 and not state.keyed)
             if state.form == "plain"
             else 0
         )
@@ -161,8 +165,9 @@ def _closing(state: State) -> float:
 
 
 def _closed(state: State, part: str) -> State:
-    last = (state.form, state.count) if state.is_open and state.form else state.last
-    return State(part, state.start, last=last)
+    last = (state.form, state.options) if state.is_open and state.form else state.last
+    has_keys = part != HEADING and (state.has_keys or state.keyed)
+    return State(part, state.start, last=last, has_keys=has_keys)
 
 
 def _as_text(cue: Cue) -> float:
@@ -195,7 +200,7 @@ def _stem(state: State, cue: Cue, step: str) -> Move:
         cost += (step == "other") + 3 * (is_unfinished and step in ("same", "restart", "first"))
         cost += 2.5 * (state.is_numbered and state.start != start)
         cost += 5 * (_counts_on(state, cue) > max(state.listed, 1))
-        cost += 2 * (state.form == "number" and cue.places == (state.count,) and not state.keyed)
+        cost += 2 * (state.form == "number" and cue.places == (state.options,) and not state.keyed)
         cost += 0 if cue.asks else {"title": 1, "instruction": 2}.get(cue.shape, 0)
         cost += 3 * (cue.kind == "section")
     else:
@@ -205,7 +210,9 @@ def _stem(state: State, cue: Cue, step: str) -> Move:
         cost += 2 * (
             state.part == OPTION and state.form in ("number", "bullet") and not cue.after_gap
         )
-        cost += 2 * _as_text(cue) + 8 * (cue.kind == "code" or cue.form in (*LETTERED, "box"))
+        cost += 2 * _as_text(cue) + 8 * (
+            cue.kind == "code" or cue.form in (*LETTERED, "box", "roman")
+        )
         cost += 3 * (cue.form == "bullet" or cue.key == "label") + 2 * (cue.kind == "recurring")
         cost += (
             0 if cue.asks else {"title": 1.5, "instruction": 2, "wrapped": 0.5}.get(cue.shape, 0)
@@ -268,16 +275,18 @@ def _options(state: State, cue: Cue) -> Iterator[Move]:
                 cue.form not in ("", "loose", "truth")
             )
             cost += 4 * (cue.key == "sign") + (
-                cue.form == "loose" and cue.places == (state.count or -1,)
+                cue.form == "loose" and cue.places == (state.options or -1,)
             )
-            cost += {"repeat": 2, "label": 1}.get(cue.key, 0) * (state.count > 1) + 4 * state.ruled
-            cost += inf if cue.kind in ("code", "picture") else 2 * (state.count > 5)
+            cost += {"repeat": 2, "label": 1}.get(cue.key, 0) * (
+                state.options > 1
+            ) + 4 * state.ruled
+            cost += inf if cue.kind in ("code", "picture") else 2 * (state.options > 5)
         elif cue.kind == "answer":
             cost += 1
         after = state._replace(
             part=OPTION,
             form=form,
-            count=min(state.count + 1, MAX_OPTIONS + 1),
+            options=min(state.options + 1, MAX_OPTIONS + 1),
             awaits=cue.shape == "empty",
             ruled=False,
             listed=0,
@@ -298,11 +307,11 @@ def _first_option(state: State, cue: Cue, form: str) -> float:
 
 def _next_option(state: State, cue: Cue, form: str) -> float:
     if {form, state.form} <= {*LETTERED, "loose"} and (
-        form != "loose" or state.count in cue.places
+        form != "loose" or state.options in cue.places
     ):
-        slip = 0 if state.count in cue.places else inf if 0 in cue.places else 4
+        slip = 0 if state.options in cue.places else inf if 0 in cue.places else 4
         return slip + 1.5 * (form != state.form)
-    if form != state.form or (form not in _UNLABELLED and state.count not in cue.places):
+    if form != state.form or (form not in _UNLABELLED and state.options not in cue.places):
         return inf
     return 3 * (form == "bullet" and cue.key == "repeat") + 0.5 * (cue.after_gap and not cue.places)
 
@@ -327,18 +336,23 @@ def _more_option(state: State, cue: Cue) -> Move:
 
 def _key(state: State, cue: Cue) -> Move:
     cost, form = inf, state.form
-    names_one = bool(cue.places) and cue.form in LETTERED and min(cue.places) < state.count
+    names_one = bool(cue.places) and cue.form in LETTERED and min(cue.places) < state.options
     if cue.kind in ("answer", "lead_in"):
         cost = (1 if cue.shape == "empty" else 3) if state.keyed else -1
         cost += 6 * (state.form == "plain" and not cue.key and cue.shape != "empty")
-        cost += 2 * (cue.kind == "lead_in") + 3 * bool(cue.key and not state.count)
+        cost += 2 * (cue.kind == "lead_in") + 3 * bool(cue.key and not state.options)
     elif state.keyed or cue.kind != "text" or state.part == EXPLANATION:
         pass
-    elif state.count:
+    elif state.options:
         cost = 0.5 if cue.key else 1.5 if names_one else inf
     elif cue.key == "sign":
         cost = 0
-    if not (state.count or state.keyed) and cost == inf and state.just_asked and state.part == STEM:
+    if (
+        not (state.options or state.keyed)
+        and cost == inf
+        and state.just_asked
+        and state.part == STEM
+    ):
         is_prose = cue.kind in ("text", "recurring") and not (cue.heading or cue.number)
         if is_prose and cue.asks < 2 and cue.form in ("", "truth", "loose"):
             cost, form = 0.3 if state.last[0] == "answer" else 5.5 - state.just_asked, "answer"
@@ -358,9 +372,9 @@ def _more_key(state: State, cue: Cue) -> Move:
     """The lines below an empty `Answer:`, or a second right option."""
     cost = inf
     if cue.kind in ("text", "code", "recurring") and not cue.heading:
-        if state.awaits or (state.count and cue.key == "repeat"):
+        if state.awaits or (state.options and cue.key == "repeat"):
             cost = 0.2 + 3 * (cue.asks == 2) + 4 * state.ruled
-        elif not (state.count or cue.after_gap or state.ruled) and state.announced:
+        elif not (state.options or cue.after_gap or state.ruled) and state.announced:
             cost = 0.5 + 3 * (cue.asks == 2) + (cue.form in LETTERED)
     after = state._replace(part=KEY, keyed=True, awaits=False, listed=_counts_on(state, cue))
     return MORE_KEY, cost, after
@@ -380,8 +394,9 @@ def _explanation(state: State, cue: Cue) -> Move:
             + 0.6 * (cue.form in (*LETTERED, state.form or "-"))
             + 2 * (cue.asks == 2)
         )
-    elif state.keyed or state.count:
+    elif state.keyed or state.options:
         cost = (0.7 if state.keyed else 2.4) + 0.5 * cue.after_gap
+        cost += 2.5 * (cue.after_gap and state.part != EXPLANATION and not state.is_numbered)
         cost += 1.8 * (cue.form in (*LETTERED, "box")) + 4 * (cue.asks == 2)
         cost += 0.8 * (
             cue.form in ("loose", "bullet") or (state.form == "answer" and cue.shape == "title")
