@@ -133,7 +133,7 @@ def text_sheet(
         return read_json(label, text[script.end() :].rstrip().rstrip("';"), tree)
     if JSON_START.match(start) and suffix not in YAML:
         return None
-    if anki.HEADER.match(start):
+    if suffix != ".md" and anki.SIGN.search(start, 0, 1000):
         return anki.read_anki(label, text, score)
     if sheet := _upload(label, text, start, options, score):
         return sheet
