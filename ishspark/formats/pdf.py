@@ -9,7 +9,7 @@ import io
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from ctypes import byref, create_string_buffer
+from ctypes import byref, c_int, c_uint, create_string_buffer
 from functools import lru_cache
 from itertools import chain, groupby
 from typing import Any, NamedTuple
@@ -36,13 +36,15 @@ LOST = "\ufffd"
 
 _WORD = re.compile(r"[^\s\x02]+\x02?")
 
+Box = tuple[float, float, float, float]
+
 
 class Line(NamedTuple):
     """A printed line, or a part of one. Its edges are in points from the page's bottom left."""
 
     text: str
-    bold: tuple[bool, ...]
-    """For each of its words."""
+    marks: tuple[frozenset[str], ...]
+    """For each of its words: bold, coloured or highlighted."""
     left: float
     right: float
     bottom: float
@@ -78,7 +80,10 @@ class Pdf(NamedTuple):
 
 
 def read_pdf(content: bytes, language: str, pictures: bool = False, figures: bool = False) -> Pdf:
-    """OCR reads scanned pages, and if asked the `pictures` on others. `figures` keeps those."""
+    """OCR reads scanned pages, and if asked the `pictures` on others.
+
+    `figures` keeps those pictures, and the colours of the text.
+    """
     try:
         book = pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError as error:
@@ -93,7 +98,8 @@ def read_pdf(content: bytes, language: str, pictures: bool = False, figures: boo
         lines, recognised, kept, cause = [], [], [], "is a scan that"
         try:
             page = book[number]
-            lines = _lines(in_reading_order(list(_runs(page.get_textpage()))))
+            highlights = list(_highlights(page)) if figures else None
+            lines = _lines(in_reading_order(list(_runs(page.get_textpage(), highlights))))
             if _is_scan(page, text := Page(lines).text):
                 lines, recognised = [], [ocr.scanned_page(page, text, language)]
             elif pictures:
@@ -112,8 +118,32 @@ def read_pdf(content: bytes, language: str, pictures: bool = False, figures: boo
     return found
 
 
-def _runs(page: Any) -> Iterator[Line]:
-    """Lines, cut at each wide gap."""
+def _highlights(page: Any) -> Iterator[Box]:
+    """A reader's highlights, and the coloured boxes that Word draws for its own."""
+    box = raw.FS_RECTF()
+    for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
+        note = raw.FPDFPage_GetAnnot(page.raw, index)
+        if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_HIGHLIGHT:
+            raw.FPDFAnnot_GetRect(note, byref(box))
+            yield box.left, min(box.bottom, box.top), box.right, max(box.bottom, box.top)
+        raw.FPDFPage_CloseAnnot(note)
+    for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1):
+        raw.FPDFPath_GetDrawMode(path.raw, byref(fills := c_int()), byref(c_int()))
+        left, bottom, right, top = path.get_bounds()
+        if fills.value and top - bottom < 40 and _colour(raw.FPDFPageObj_GetFillColor, path.raw):
+            yield left, bottom, right, top
+
+
+def _colour(get: Any, *of: Any) -> str:
+    """As in `FF0000`, or nothing for a grey."""
+    parts = [c_uint() for _ in range(4)]
+    get(*of, *map(byref, parts))
+    levels = [part.value for part in parts[:3]]
+    return bytes(levels).hex().upper() if max(levels) - min(levels) > 50 else ""
+
+
+def _runs(page: Any, highlights: Sequence[Box] | None) -> Iterator[Line]:
+    """Lines, cut at each wide gap. Colours are looked at only beside `highlights`."""
     handle, box, font = page.raw, raw.FS_RECTF(), create_string_buffer(128)
     codes = (raw.FPDFText_GetUnicode(handle, at) for at in range(page.count_chars()))
     text = "".join(chr(code if code < 0x110000 else 0xFFFD) for code in codes)
@@ -130,15 +160,20 @@ def _runs(page: Any) -> Iterator[Line]:
         if run and (run[-1].number != number or left - run[-1].right > top - bottom):
             yield _joined(run)
             run = []
-        bold = (b"bold" in font.value.lower(),)
-        run.append(Line(word[0], bold, left, box.right, bottom, top, number))
+        marks = ["bold"] * (b"bold" in font.value.lower())
+        if highlights is not None:
+            x, y = (left + box.right) / 2, (bottom + top) / 2
+            marks += ["highlighted"] * any(a < x < c and b < y < d for a, b, c, d in highlights)
+            if colour := _colour(raw.FPDFText_GetFillColor, handle, end - 1):
+                marks += ["coloured", f"coloured {colour}"]
+        run.append(Line(word[0], (frozenset(marks),), left, box.right, bottom, top, number))
     yield from [_joined(run)] if run else []
 
 
 def _joined(parts: Iterable[Line]) -> Line:
-    texts, bold, left, right, bottom, top, number = zip(*parts, strict=True)
+    texts, marks, left, right, bottom, top, number = zip(*parts, strict=True)
     edges = min(left), max(right), min(bottom), max(top)
-    return Line(" ".join(texts), tuple(chain(*bold)), *edges, number[0])
+    return Line(" ".join(texts), tuple(chain(*marks)), *edges, number[0])
 
 
 def in_reading_order(runs: Sequence[Line]) -> list[list[Line]]:

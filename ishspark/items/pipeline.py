@@ -14,7 +14,7 @@ from ishspark.items.equal_options import equal_options
 from ishspark.items.same_pictures import list_same_pictures
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
-from ishspark.storage import saved_tables
+from ishspark.storage import filesystem, saved_tables
 
 _READING = pa.schema(
     (name, pa.int64() if name in ("row", "page", "item_row") else pa.string())
@@ -35,6 +35,9 @@ def run(job: Job, bank: Sequence[str], format: str | None) -> None:
     except DoubtfulReading as doubtful:
         if job.no_text or job.out is None:
             raise
+        if filesystem.exists(saved_tables.table_in(job.out, "items")):
+            kept = f"{job.out} keeps its earlier items; to see the lines, give another --out"
+            raise InputError(f"{doubtful}\n{kept}") from None
         _write_reading(job, doubtful.lines)
         job.result.refusal = str(doubtful)
         return

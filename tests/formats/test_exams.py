@@ -5,6 +5,8 @@ from random import Random
 
 import docx as python_docx
 import pytest
+from PIL import Image
+from reportlab.pdfgen.canvas import Canvas
 
 from ishspark.errors import InputError
 from tests.support.exams import WRITERS, random_exam
@@ -142,6 +144,25 @@ def test_word_draws_the_numbers_and_a_highlight_is_the_key(tmp_path):
             run.font.highlight_color = 7 if letter == key else None
     document.save(content)
     assert read(tmp_path, "b.docx", content.getvalue())["stem", "options", "key"] == ITEMS
+
+
+@pytest.mark.parametrize("mark", ["bold", "coloured", "highlighted"])
+def test_a_pdf_gives_its_marked_keys_and_its_pictures(tmp_path, mark):
+    canvas, y = Canvas(content := io.BytesIO()), 800
+    for number, (stem, options, key) in enumerate(ITEMS, 1):
+        for label, text in [(number, stem), *zip("ABC", options, strict=False)]:
+            y, shown = y - 20, mark if label == key else ""
+            canvas.setFillColor("yellow" if shown == "highlighted" else "white")
+            canvas.rect(50, y - 4, 200, 16, stroke=0, fill=1)
+            canvas.setFillColor("red" if shown == "coloured" else "black")
+            canvas.setFont("Helvetica" + "-Bold" * (shown == "bold"), 12)
+            canvas.drawString(50, y, f"{label}. {text}")
+            if label == 2:
+                y -= 60
+                canvas.drawInlineImage(Image.new("RGB", (50, 50), "blue"), 50, y)
+    canvas.save()
+    bank = read(tmp_path, "b.pdf", content.getvalue())
+    assert (bank["stem", "options", "key"], list(map(len, bank["media"]))) == (ITEMS, [0, 1])
 
 
 def test_word_formulas_deletions_and_tables(tmp_path):

@@ -179,13 +179,19 @@ def take_marked(questions: Sequence[Question]) -> list[str]:
     while unkeyed:
         apart = [_setting_apart(question) - set(used) for question in unkeyed]
         counts = Counter(mark for marks in apart for mark in sorted(marks))
-        ranked = sorted(counts, key=lambda mark: (mark != "ticked", -counts[mark]))
+        # A mark on most options is rather that of the wrong ones.
+        excess: Counter[str] = Counter()
+        for question, marks in zip(unkeyed, apart, strict=True):
+            for mark in marks - {"ticked", "beside the sign *", "starred"}:
+                excess[mark] += sum(1 if mark in each.marks else -1 for each in question.options)
+        ranked = [mark for mark in counts if excess[mark] <= 0]
+        ranked.sort(key=lambda mark: (mark != "ticked", -counts[mark]))
         usual = (
             m
             for m in ranked
             if m == "ticked" or 2 * counts[m] >= len(unkeyed) or _in_a_row(m, apart)
         )
-        if (mark := next(usual, None)) is None:
+        if not (mark := next(usual, "")):
             break
         for question, marks in zip(unkeyed, apart, strict=True):
             if mark in marks:

@@ -10,14 +10,13 @@ from ishspark.errors import InputError, Problem
 from ishspark.formats import pdf
 from ishspark.formats.columns import MissingColumns
 from ishspark.formats.exams.cues import kind_of, number_in, option_in
-from ishspark.formats.exams.lines import PLAIN, Line
+from ishspark.formats.exams.lines import Line
 from ishspark.formats.exams.reader import read_exam
 from ishspark.formats.pictures import fingerprint
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.source import ReadOptions
 from ishspark.text.answer_lines import stated_answer
 
-_BOLD = frozenset(["bold"])
 _EDGE_LINES = 2
 """At the top and at the bottom of a page, so many lines may be running heads."""
 _GAP = 1.35
@@ -60,10 +59,8 @@ def _lines(pages: Sequence[pdf.Page]) -> Iterator[Line]:
         for above, printed in pairwise([None, *page.lines]):
             assert printed
             row += 1
-            runs = zip(printed.text.split(" "), printed.bold, strict=False)
-            line = Line.of(
-                row, [(f"{w} ", _BOLD if bold else PLAIN) for w, bold in runs], page=number
-            )
+            runs = zip(printed.text.split(" "), printed.marks, strict=False)
+            line = Line.of(row, [(f"{word} ", marks) for word, marks in runs], page=number)
             line.after_gap = bool(above and above.bottom - printed.bottom > _GAP * usual)
             line.is_running = printed in heads
             for figure in [f for f in figures if _is_above(f, printed)]:

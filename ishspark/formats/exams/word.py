@@ -144,6 +144,8 @@ class _Document:
         for each in [*([] if style is None else style.findall("rpr/*")), *run.findall("rpr/*")]:
             name = "coloured" if each.tag == "color" else _MARKS.get(each.tag)
             marks[name] = each.get("fill" if each.tag == "shd" else "val", "on") not in _OFF
+        if marks.get("coloured") and (colour := _value(run, "rpr/color")):
+            marks[f"coloured {colour}"] = True  # the other options may have a colour too
         return frozenset(name for name, is_on in marks.items() if name and is_on)
 
     def _label(self, paragraph: Element) -> str:
