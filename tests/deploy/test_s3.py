@@ -12,7 +12,7 @@ import pytest
 from pyarrow import fs
 
 from ishspark.cli.demo_steps import STEPS
-from tests.support.cluster import assert_same_tables, finish, start
+from tests.support.cluster import assert_same_tables, finish, s3_settings, start, weed_command
 
 pytestmark = [
     pytest.mark.drill,
@@ -37,18 +37,9 @@ def s3(tmp_path, monkeypatch):
     ]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    settings = {
-        "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ACCESS_KEY_ID": "test",
-        "AWS_SECRET_ACCESS_KEY": "test",
-        "AWS_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    for name, value in settings.items():
+    for name, value in s3_settings(endpoint).items():
         monkeypatch.setenv(name, value)
-    command = ["weed", "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={tmp_path}"]
-    command += ["-master.volumeSizeLimitMB=64", "-volume.max=40", "-master.telemetry=false"]
-    command += ["-s3.port.iceberg=0"]
+    command = weed_command("127.0.0.1", tmp_path)
     command += [f"-{name}={port}" for name, port in ports.items()]
     with (tmp_path / "weed.log").open("w") as log:
         server = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)

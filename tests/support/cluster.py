@@ -98,6 +98,23 @@ def running_cluster(folder, workers=2, memory="4g", packed=True):
         deploy("local_cluster.py", "stop", cluster.folder)
 
 
+def weed_command(address, folder):
+    """SeaweedFS, an S3-compatible server."""
+    command = ["weed", "server", "-s3", f"-ip={address}", f"-ip.bind={address}", f"-dir={folder}"]
+    command += ["-master.volumeSizeLimitMB=64", "-volume.max=40", "-master.telemetry=false"]
+    return [*command, "-s3.port.iceberg=0"]
+
+
+def s3_settings(endpoint):
+    return {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
 def random_items(count):
     """Seeded items of Zipf-distributed words, one in fifty a near-copy of the one before."""
     rng, items = random.Random(0), []
