@@ -28,7 +28,8 @@ from ishspark.text.tokens import item_text
 from tests.support.cluster import assert_same_tables, running_cluster
 from tests.support.reference import csi_vector
 
-SAMPLE = 4000
+SAMPLE = 2000
+PEER_CHUNKS = [20_000, 100_000, 1_000_000]
 BRUTE_FORCE_SAMPLE = 400
 PLANTED = 1000
 SMALLEST_HEAP, SMALL_BLOCKS = "480m", "256m"
@@ -83,6 +84,20 @@ def plant(bank):
     return pairs
 
 
+def peer_seconds(unit, rows, chunk):
+    """As its manual advises: single precision, CSR, a threshold, a density, threads and chunks.
+
+    Scaled from some rows to all, and halved, since chunks below the diagonal can be left out.
+    """
+    chunks = [unit[start : start + chunk].T.tocsr() for start in range(0, unit.shape[0], chunk)]
+    some, options = unit[rows], {"density": 0.1, "n_threads": os.cpu_count()}
+    started = time.perf_counter()
+    for across in chunks:
+        sp_matmul_topn(some, across, 100, 0.7 - 1e-6, **options)
+    share = (len(chunks) + 1) / (2 * len(chunks))
+    return (time.perf_counter() - started) * unit.shape[0] / len(rows) * share
+
+
 def exact(_asked, bank, out):
     planted = plant(bank)
     ours = run("pairs", bank, out)
@@ -90,12 +105,11 @@ def exact(_asked, bank, out):
     texts = read_texts(bank)
     stems = CountVectorizer(analyzer=csi_vector, dtype=np.float32).fit_transform(texts.values())
     unit = normalize(stems)
-    across = unit.T.tocsr()
     preparing = time.perf_counter() - started
     rows = np.random.default_rng(0).permutation(len(texts))[:SAMPLE]
-    started = time.perf_counter()
-    sp_matmul_topn(unit[rows], across, 100, 0.7 - 1e-6, n_threads=os.cpu_count())
-    joining = (time.perf_counter() - started) * len(texts) / len(rows)
+    times = {chunk: peer_seconds(unit, rows, chunk) for chunk in PEER_CHUNKS}
+    print("sparse_dot_topn by the rows of a chunk:", {n: round(s) for n, s in times.items()})
+    joining = min(times.values())
     print(
         f"scikit-learn {preparing:.0f} s + sparse_dot_topn {joining:.0f} s (scaled from "
         f"{len(rows):,} rows): {(preparing + joining) / ours.seconds:.1f} times our whole job; "

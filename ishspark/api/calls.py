@@ -11,6 +11,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias, TypedDict
 
+import pyarrow as pa
+
 from ishspark.engine.choice import engine_of
 from ishspark.errors import InputError, ResultWarning
 from ishspark.formats.source import ReadOptions, Source
@@ -23,7 +25,7 @@ from ishspark.storage import filesystem, saved_tables
 from ishspark.text.glossary import Glossary
 
 Frame: TypeAlias = Any
-"""A DataFrame of pandas or of Spark."""
+"""A DataFrame of pandas or of Spark, or an Arrow table."""
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
@@ -78,6 +80,7 @@ class Call:
         sessions = [each.sparkSession if frames.is_spark(each) else each for each in given]
         self.spark = next((s for s in sessions if type(s).__name__ == "SparkSession"), None)
         spoken = [each.settings.language for each in given if isinstance(each, Space)]
+        self._is_arrow = any(isinstance(each, pa.Table) for each in given)
         self._names, self._all_tables = list(tables), all_tables
         self.hidden: Sequence[str] = ()
         """Columns that serve only to sort a table."""
@@ -139,7 +142,8 @@ class Call:
         writer = self.job.writer
         shown = [n for n in saved_tables.column_names(writer.table(name)) if n not in self.hidden]
         if self.spark is None:
-            return writer.read(name).select(shown).to_pandas()
+            rows = writer.read(name).select(shown)
+            return rows if self._is_arrow else rows.to_pandas()
         from ishspark.engine import dataframes
 
         if not self.job.engine.is_remote:

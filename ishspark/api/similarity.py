@@ -122,6 +122,8 @@ def score_pairs(first: Texts, second: Texts, *, space: Space | None = None) -> p
     if len(left) != len(right):
         raise InputError(f"first has {len(left):,} texts and second has {len(right):,}")
     settings = space.settings if space else SpaceSettings()
+    with Call("pairs", space) as call:
+        call.job.reader.check_language(left + right)
     tokens, rows = settings.analyzer.tokens(left + right), np.arange(len(left))
     bank = EncodedBank.from_tokens(tokens, space or Space.from_tokens(tokens, settings))
     partners = rows + len(left)

@@ -5,7 +5,7 @@ the driver nor the plan.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -48,7 +48,7 @@ def save(engine: FrameEngine, frame: DataFrame, table: str) -> None:
     def write(batches: Batches) -> Iterator[pa.RecordBatch]:
         context = TaskContext.get()
         assert context is not None
-        tables = (pa.Table.from_batches([b]).rename_columns(names) for b in batches if len(b))
+        tables = _tables(batches, names)
         for first in tables:
             filesystem.check_visible(table)
             file = filesystem.join(table, f"part-{context.partitionId():07}.parquet")
@@ -56,11 +56,10 @@ def save(engine: FrameEngine, frame: DataFrame, table: str) -> None:
         yield from ()
 
     filesystem.make_folder(table)
-    plain = frame.toDF(*(f"c{place}" for place in range(len(names))))  # a header may hold a dot
     with engine.running():
-        plain.mapInArrow(write, "nothing int").collect()
+        _numbered(frame).mapInArrow(write, "nothing int").collect()
     if not saved_tables.part_files(table):
-        saved_tables.write(to_arrow_schema(frame.schema).empty_table(), table)
+        saved_tables.write(no_rows(frame), table)
 
 
 def load(spark: SparkSession, table: str, columns: Sequence[str] | None = None) -> DataFrame:
@@ -74,6 +73,30 @@ def load(spark: SparkSession, table: str, columns: Sequence[str] | None = None) 
                 yield from rows.cast(schema).to_batches()
 
     return spark.range(0, len(files), 1, len(files)).mapInArrow(read, from_arrow_schema(schema))
+
+
+def no_rows(frame: DataFrame) -> pa.Table:
+    return to_arrow_schema(frame.schema).empty_table()
+
+
+def mapped(frame: DataFrame, work: Callable[[pa.Table], pa.Table], schema: pa.Schema) -> DataFrame:
+    """Lazy, and so fit for a stream."""
+    names, schema = frame.columns, spark_types(schema)
+
+    def run(batches: Batches) -> Batches:
+        for rows in _tables(batches, names):
+            yield from work(rows).select(schema.names).cast(schema).to_batches()
+
+    return _numbered(frame).mapInArrow(run, from_arrow_schema(schema))
+
+
+def _numbered(frame: DataFrame) -> DataFrame:
+    """Spark's Python operators cannot find a column whose name holds a dot."""
+    return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
+
+
+def _tables(batches: Batches, names: Sequence[str]) -> Iterator[pa.Table]:
+    return (pa.Table.from_batches([each]).rename_columns(names) for each in batches if len(each))
 
 
 def from_driver(spark: SparkSession, rows: pa.Table) -> DataFrame:

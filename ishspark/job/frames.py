@@ -22,13 +22,15 @@ def is_spark(given: object) -> bool:
 
 
 def is_frame(given: object) -> bool:
-    return isinstance(given, pd.DataFrame) or is_spark(given)
+    return isinstance(given, pd.DataFrame | pa.Table) or is_spark(given)
 
 
 def as_file(job: Job, frame: Any, name: str) -> str:
     """The place of a frame's rows. Messages call it `name`."""
     place = job.reader.place_for(name)
-    if isinstance(frame, pd.DataFrame):
+    if isinstance(frame, pa.Table):
+        rows = frame
+    elif isinstance(frame, pd.DataFrame):
         rows = from_pandas(frame)
     elif not job.engine.is_remote:
         rows = from_pandas(frame.toPandas())
