@@ -36,7 +36,7 @@ _NUMBER = re.compile(
     r"(?!\d|\.\d)"
 )
 _QUANTITY = re.compile(
-    r"(?P<sign>[-+]?) ?(?P<currency>[$£€¥₹]?) ?(?P<late_sign>-?)"
+    r"(?P<sign>[-+]?) ?(?:(?P<currency>[$£€¥₹]) ?(?P<late_sign>-?))?"
     r"(?:(?:(?P<whole>\d{1,30}) )?(?P<over>\d{1,30}) ?/ ?(?P<under>-?[1-9]\d{0,29})"
     r"|(?P<decimal>\d{0,30}\.\d{1,30}|\d{1,30})"
     r"(?:(?:[eE]| ?[x×*·] ?10 ?\^ ?)(?P<power>[-+]?\d{1,2}))?)"
@@ -128,8 +128,8 @@ def quantity(text: str, language: str = ENGLISH) -> Quantity | None:
         value = Fraction(found["decimal"]) * Fraction(10) ** int(found["power"] or 0)
     else:
         value = int(found["whole"] or 0) + Fraction(int(found["over"]), int(found["under"]))
-    value *= (-1) ** (found["sign"] + found["late_sign"]).count("-")
-    unit = found["currency"] + (found["unit"] or "")
+    value *= -1 if "-" in (found["sign"], found["late_sign"]) else 1
+    unit = (found["currency"] or "") + (found["unit"] or "")
     return Quantity(value / 100 if found["percent"] else value, unit)
 
 
