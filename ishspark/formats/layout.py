@@ -22,6 +22,7 @@ from ishspark.formats.columns import (
 )
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.source import PLACE_FIELDS, Loaded, ReadOptions
+from ishspark.text.numbers import number_of, uses_decimal_comma
 
 _JSON_TEXTS = r'^\[("([^"\\\n]|\\.)*"(, ?)?)*\]$'
 
@@ -59,7 +60,7 @@ class Layout:
                 options.mark_applied(column.name)
             if column.kind in ("number", "label") and column.name in places:
                 values = cells.as_list(sheet.columns[places[column.name][0]])
-                if cells.uses_decimal_comma({v.strip() for v in values if isinstance(v, str)}):
+                if uses_decimal_comma({v.strip() for v in values if isinstance(v, str)}):
                     commas.add(column.name)
         taken = {field.name.casefold() for field in (*spec.columns, *PLACE_FIELDS)}
         used = set(chain.from_iterable(places.values()))
@@ -210,7 +211,7 @@ def _numbers(
     texts = [
         repr(v) if exact and isinstance(v, float) and v == v else cells.text_of(v) for v in values
     ]
-    numbers = {text: cells.number_of(text, decimal_comma) for text in set(texts) if text}
+    numbers = {text: number_of(text, decimal_comma) for text in set(texts) if text}
     if not exact:
         labels = {t: t.strip() if n is None else cells.text_of(n) for t, n in numbers.items()}
         return [text and labels[text] for text in texts]

@@ -10,9 +10,10 @@ from scipy import sparse
 
 from ishspark.errors import InputError
 from ishspark.formats import columns
-from ishspark.formats.cells import number_of, text_of, uses_decimal_comma
+from ishspark.formats.cells import text_of
 from ishspark.formats.items import ITEM_SPEC
 from ishspark.forms.repair import Pool, Rows
+from ishspark.text.numbers import number_of, uses_decimal_comma
 from ishspark.text.tokens import fold
 from ishspark.workspace import forms
 from ishspark.workspace.findings import COUNTS
