@@ -11,6 +11,7 @@ import numpy as np
 
 from ishspark.errors import InputError
 
+NO_TEXT = "holds no text that OCR could read"
 INSTALL = (
     'in the checkout, run pip install ".[ocr]", and install Tesseract '
     "(apt install tesseract-ocr, or brew install tesseract)"
@@ -68,7 +69,7 @@ def scanned_page(page: Any, stamp: str, language: str) -> str:
     scale = min(SCAN_DPI / 72, (SCAN_PIXELS / (page.get_width() * page.get_height())) ** 0.5)
     text = _read(page.render(scale=scale, grayscale=True).to_pil(), language)
     if len(text.split()) <= len(stamp.split()):
-        raise InputError("holds no text that OCR could read")
+        raise InputError(NO_TEXT)
     return text
 
 

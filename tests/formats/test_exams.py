@@ -51,6 +51,11 @@ TEXTS = {
     "numbers on a line": "Q1. Which is red?\n1) Sky 2) Blood 3) Grass\nAns: 2\n"
     "Q2. Ice is\nOption 1: cold --> correct\nOption 2: hot ❌",
     "list with texts": BODY.format("", "Check yourself\n1. b) Blood\n2. a) cold"),
+    "signs": "1. Which is red?\n* Sky\n+ Blood\n* Grass\n\n2. Ice is\n+ cold\n* hot",
+    "run on": "Question 1: Which is red? A. Sky\nB. Blood ✓\nC. Grass Question 2:\n"
+    "Ice is A. cold ✓\nB. hot",
+    "lead-in": "###1. Which is red?\nRéponses :\n- [ ] Sky\n- [x] Blood\n- [ ] Grass\n"
+    "###2. Ice is\nRéponses :\n- [x] cold\n- [ ] hot",
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 
@@ -163,6 +168,12 @@ def test_a_pdf_gives_its_marked_keys_and_its_pictures(tmp_path, mark):
     canvas.save()
     bank = read(tmp_path, "b.pdf", content.getvalue())
     assert (bank["stem", "options", "key"], list(map(len, bank["media"]))) == (ITEMS, [0, 1])
+
+
+def test_markdown_that_was_pasted_into_word(tmp_path):
+    lines = BODY.format("**Answer:** B", "**Answer:** A").replace("1. W", "### **1. W")
+    lines = lines.replace("red?", "red?**").split("\n")
+    assert read(tmp_path, "b.docx", docx(lines))["stem", "options", "key"] == ITEMS
 
 
 def test_word_formulas_deletions_and_tables(tmp_path):

@@ -182,7 +182,7 @@ def take_marked(questions: Sequence[Question]) -> list[str]:
         # A mark on most options is rather that of the wrong ones.
         excess: Counter[str] = Counter()
         for question, marks in zip(unkeyed, apart, strict=True):
-            for mark in marks - {"ticked", "beside the sign *", "starred"}:
+            for mark in marks - {"ticked", "beside the sign *"}:
                 excess[mark] += sum(1 if mark in each.marks else -1 for each in question.options)
         ranked = [mark for mark in counts if excess[mark] <= 0]
         ranked.sort(key=lambda mark: (mark != "ticked", -counts[mark]))

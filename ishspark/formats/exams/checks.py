@@ -67,7 +67,7 @@ def _outside(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator
             elif (
                 parsed.option
                 and not are_instructions
-                and (parsed.cue.form in forms or parsed.option.marks)
+                and (parsed.cue.form in forms or "ticked" in parsed.option.marks)
             ):
                 yield Doubt(parsed, _OPTION_LEFT)
             elif parsed.number and not (are_rules and parsed.line.row < last):
@@ -159,7 +159,10 @@ def _about_stem(question: Question) -> str | None:
         is_ticked = parsed.option is not None and "ticked" in parsed.option.marks
         if is_ticked or (parsed.cue.kind == "answer" and parsed.answer):
             return "starts a stem that holds a key"
-    if not start.number and prose[1:] and prose[0].cue.asks and not prose[0].cue.has_colon:
+    is_marked = (
+        start.number or start.cue.heading or any(x.cue.heading for x in question.before[-1:])
+    )
+    if not is_marked and prose[1:] and prose[0].cue.asks and not prose[0].cue.has_colon:
         last = prose[-1]
         if last.line.after_gap and (
             last.cue.asks or (last.line.text[0].isupper() and not prose[2:])
@@ -233,7 +236,7 @@ def _options(question: Question) -> Iterator[Doubt]:
     for parsed in question.lines(roles.MORE_OPTION):
         is_odd = parsed.cue.asks == 2 or _is_listed(parsed) or parsed.cue.kind == "answer"
         is_alone = question.options[-1].body.text and not any(question.more[:-1])
-        if is_odd or (is_alone and parsed.cue.shape != "wrapped"):
+        if is_odd or (is_alone and parsed.cue.shape not in ("wrapped", "code")):
             yield Doubt(parsed, "may or may not be a part of the option above")
 
 
@@ -282,7 +285,7 @@ def _explanation(question: Question, is_counted: bool) -> Iterator[Doubt]:
             if not (
                 is_review
                 or (is_counted and question.keys)
-                or (is_announced and not cue.after_gap and cue.places)
+                or (is_announced and not cue.after_gap and (cue.places or not parsed.option.marks))
             ):
                 yield Doubt(parsed, _OPTION_LEFT)
 

@@ -33,7 +33,8 @@ _KINDS = re.compile(
     r"(?P<label>\.\.\. +\S|[-+] {3}Feedback|:::|\?\?\? |(?:top|bottom) of form$|"
     rf"[\W_]{{0,6}}(?:{_FIELDS}) ?[:：].{{0,60}}$)|"
     r"(?P<lead_in>#?(?:(?:answer )?(?:options|choices|answers)|select one(?: or more)?|选项|"
-    r"opciones|opções|alternativas|варианты(?: ответов?)?)\W*$)|"
+    r"opciones|opções|alternativas|r[ée]ponses|propositions|respuestas|antworten|"
+    r"варианты(?: ответов?)?)\W*$)|"
     r"(?P<explanation>[\W_]{0,6}(?:(?:answer |detailed |general |overall )?"
     r"(?:explanations?|rationales?|feedback)|reason(?:ing)?|references?|sources?|hint|notes?|"
     r"justifica\w+|explica\w+|erkl[äa]rung|begr[üu]ndung|coment[aá]rio|exp|"
@@ -52,7 +53,8 @@ _NUMBER = re.compile(
     r"(?:\.\d+)*(?: of \d+)?(?: ?\([\w ]{1,20}\))?\s*[-–—.):：、．]*(?:(?<=-)>)?|"
     r"(?:第|(?-i:[A-Z])(?=\d+(?: \(\w+\))?\. ))(?P<coded>\d{1,5})(?:题[.:：、]?|(?: \(\w+\))?\. )|"
     r"(?-i:[A-Z]+\d[A-Z\d]+ \((?P<key>[A-H])\))(?: \[.*\])?$|"
-    r"(?P<bare>#q |(?:q|question|pregunta|frage|pergunta|quest[ãa]o|вопрос|问题|题目) ?[:：]|"
+    r"(?P<bare>#q |#(?=(?-i:[A-Z][a-z ]))|"
+    r"(?:q|question|pregunta|frage|pergunta|quest[ãa]o|вопрос|问题|题目) ?[:：]|"
     r"q ?[.)](?: |$)|(?:\w+ )?question$)|"
     r"(?P<open>[(（\[#])?(?P<number>\d{1,5})(?:\.\d+(?=\.? ))?"
     r" ?(?P<close>\.-|\.\)|[)）\]、．]|[.:](?!\d)|\.(?=\d{4}年)|[-–] ))\s*",
@@ -60,13 +62,13 @@ _NUMBER = re.compile(
 )
 _UNPUNCTUATED_NUMBER = re.compile(r"(\d{1,5})\s+(?=\D.{9})")
 _OPTION = re.compile(
-    rf"(?P<bullet>[-*+] +|[{BULLETS}]\s*)?(?:(?P<box>\[[ xX✓*]?\]|\([ xX*]\)|[☐☑☒])\s*)?"
+    rf"(?P<bullet>[-*+] +|[{BULLETS}]\s*)?(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒])\s*)?"
     rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{TICK})\s*)?"
     rf"(?:(?i:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t))|"
     rf"(?P<loose>(?-i:[A-H])(?= )|(?-i:[A-Ha-h])(?= ?-))[ -]+)?\s*",
     re.I,
 )
-_COUNTED = re.compile(r"(?i)(?:[-*•] )?(?:\(?([ivx]{1,4})[.)]|(?:option|choice) ?(\d)[.:)])\s*")
+_COUNTED = re.compile(r"(?i)(?:[-*•] )?(?:\(?([ivx]{1,4})[.)]|(?:option|choice) ?(\d?)[.:)])\s*")
 _TICKED = re.compile(
     rf"^{TICK}\s*| ?(?:{TICK}|(?:<-+|←) ?(?:{RIGHT_WORDS})?|"
     rf"(?:-+>|=>|→) ?{RIGHT_WORDS}| [-–—] {RIGHT_WORDS})$",
@@ -93,6 +95,7 @@ _FIELD = re.compile(
     r"(?i)(?!assert|statem|reason|contex|passag|scenar|case|given)"
     r"(?:[\w -]{2,30}:|\w+(?:-\w+){2,}$)"
 )
+_BULLET_MARKS = {"*": {"starred"}, "+": {"led by +"}}
 _DASHES = {*"-–—←→="}
 _WRAPPED_AT = 60
 
@@ -129,7 +132,7 @@ class Cue(NamedTuple):
     asks: int
     """2 with a question mark at its end, 1 with another sign of a question."""
     shape: str
-    """`empty` after its label, `wrapped`, `instruction`, `title`, `sentence` or `long`."""
+    """`empty` after its label, `code`, `wrapped`, `instruction`, `title`, `sentence` or `long`."""
     key: str
     """`label` if it is one alone, `sign` after a sign such as an arrow, `repeat` of an option."""
     after_gap: bool
@@ -194,7 +197,7 @@ def option_in(line: Line) -> Option | None:
         return None
     marks = {f"{mark} in its label" for mark in line.mostly(0, end)}
     # `* B. Rome` among plain options is a star, and among its like a bullet.
-    marks |= {"starred"} if (found["bullet"] or " ")[0] in "*+" else set()
+    marks |= _BULLET_MARKS.get((found["bullet"] or " ")[0], set())
     if (tick := (found["tick"] or " ")[0]) in "$#@!>~":
         marks.add(f"led by {tick}")
     elif tick != " " or (found["box"] or "").strip("[]() ☐"):
@@ -218,6 +221,8 @@ def marked(option: Option) -> Option:
         marks.add("ticked")
     elif sign := _SIGNED.search(body.text):
         marks.add(f"beside the sign {sign[0].strip()}")
+    elif option.form == "plain" and body.text.startswith(tuple(">#@!=~")):
+        marks.add(f"beside the sign {body.text[0]}")
     return Option(option.form, option.places, body, frozenset(marks | body.mostly()))
 
 
@@ -288,6 +293,8 @@ def _unlabelled_key(line: Line, is_repeat: bool) -> tuple[str, str | None]:
 
 
 def _shape(text: str, above: str) -> str:
+    if text.endswith((";", "{", "}", "|")) or text.startswith(("#include", "//")):
+        return "code"
     if text[:1].islower() or (len(above) > _WRAPPED_AT and above[-1].isalnum()):
         return "wrapped"
     if instructs(text) and not text.endswith(QUESTION_MARKS):
@@ -340,7 +347,9 @@ def _add_counted_options(lines: Sequence[Line], options: list[Option | None]) ->
     for index, line in enumerate(lines):
         if not line.is_code and (found := _COUNTED.match(line.text)):
             above, numeral = options[index - 1], (found[1] or "").lower()
-            if found[2] or (numeral in ROMANS and not (above and above.form in LETTERED)):
+            if found[2] == "":
+                options[index] = marked(Option("box", (), line.part(found.end())))
+            elif found[2] or (numeral in ROMANS and not (above and above.form in LETTERED)):
                 place = ROMANS.index(numeral) if numeral else int(found[2]) - 1
                 body = line.part(found.end())
                 options[index] = marked(Option("roman" if numeral else "number", (place,), body))

@@ -43,7 +43,8 @@ def without_key_lists(lines: Sequence[Parsed]) -> tuple[list[Parsed], list[KeyLi
     kept: list[Parsed] = []
     lists, index = [], 0
     while index < len(lines):
-        title = titles[index]
+        leads_in = any(x.cue.form in ("box", "bullet") for x in lines[index + 1 : index + 2])
+        title = None if leads_in and lines[index].cue.kind == "lead_in" else titles[index]
         found = _titled(lines[index:], title[1] or "") if title else _untitled(lines, index)
         if found and kept and not any(x.is_given and x.role == roles.STEM for x in found.lines):
             lists.append(found)

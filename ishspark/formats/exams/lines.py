@@ -16,7 +16,7 @@ PLAIN: Marks = frozenset()
 
 _FENCE = re.compile(r"\s*(?:[-*+] +(?:\[[ xX]\] +)?)?(```|~~~)[^`]*")
 _MAY_BE_MARKUP = re.compile(r"[#*_`<>&\\\]\xa0\u200b]|^\s|\s$")
-_HEADING = re.compile(r"(#{1,6})\s+")
+_HEADING = re.compile(r"(#{1,6}(?=\s)|#{2,6}(?=[\w*]))\s*")
 _BOLD = re.compile(r"(?<![\w*)])\*\*(?=\S)(.+?)\*\*(?![\d*])")
 _CELL_LABEL = re.compile(
     r"(?i)(?:\(?(?P<sign>\d{1,5}|(?:option )?[a-h])|"
@@ -124,6 +124,14 @@ def text_lines(text: str, is_markdown: bool) -> Iterator[Line]:
                 yield Line(row, typed[:indent].strip())
         else:
             yield from _prose(row, typed.strip().strip("\ufeff\u200b"), is_markdown)
+
+
+def without_markdown(line: Line) -> Line:
+    """Markdown that was pasted into a document, as from a chat."""
+    if line.marks or not (line.text.startswith("##") or _BOLD.search(line.text)):
+        return line
+    [read] = _prose(line.row, line.text, False)
+    return replace(line, text=read.text, marks=read.marks, heading=line.heading or read.heading)
 
 
 def _prose(row: int, text: str, is_markdown: bool) -> Iterator[Line]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ishspark.formats.exams.cues import BULLETS, kind_of, number_in
+from ishspark.formats.exams.cues import BULLETS, kind_of, number_in, option_in
 from ishspark.formats.exams.lines import Line
 from ishspark.text.answer_lines import only_answers, stated_answer
 from ishspark.text.labels import Label, find_labels, label_run
 
-_ANSWER_AT_END = re.compile(
+_PART_AT_END = re.compile(
     r"(?<=\s)(?:(?:(?:Correct )?(?:Answer|ANSWER|Ans)|(?:正确)?答案) ?[:：] ?\S|"
-    r"(?:→|->|=>) ?(?i:true|false)\W?$)"
+    r"(?:→|->|=>) ?(?i:true|false)\W?$|Question \d+:)"
 )
 _LISTED = re.compile(r"(?i)(?:options|choices|opciones|opções|optionen|选项) ?[:：] *(?=\S)")
 
@@ -21,7 +21,7 @@ def one_part_a_line(lines: Sequence[Line], is_one_item: bool = False) -> Iterato
     places = [*(_leading_place(*each) for each in labelled), -1]
     for index, (line, labels) in enumerate(labelled):
         own, following = places[index : index + 2]
-        is_alone = len(labels) < 2 - (own < 0 < following) and not _ANSWER_AT_END.search(line.text)
+        is_alone = len(labels) < 2 - (own < 0 < following) and not _PART_AT_END.search(line.text)
         if not line.is_code and (starts := _numbered_parts(line)):
             yield from line.split(starts)
             continue
@@ -66,15 +66,21 @@ def _parts(line: Line, own: int, following: int, is_one_item: bool) -> list[Line
         return _unlabelled(line, line.text[listed.end() :])
     before = line.text[: labels[0].start].rstrip() if labels else ""
     asks = is_one_item or before.endswith(tuple("?？:：)）_")) or number_in(line)
-    has_options = own >= 0 or (
-        asks and (is_one_item or len(labels) > 2 or following == len(labels))
+    has_options = (
+        own >= 0 or following == len(labels) or (asks and (is_one_item or len(labels) > 2))
     )
     # `A. Vitamin B. Not C` is one option if B follows, and a stem may list `(a) … (b) …`.
     if following == own + 1 or not has_options:
         labels = []
     starts = [label.start - (line.text[label.start - 1] == "*") for label in labels[own >= 0 :]]
-    answer = _ANSWER_AT_END.search(line.text)
-    if answer and (own >= 0 or asks or "?" in line.text[: answer.start()]):
+    answer = _PART_AT_END.search(line.text)
+    is_option = own >= 0 or ((option := option_in(line)) and option.form != "number")
+    is_arrow = answer and not answer[0][0].isalpha()
+    if (
+        answer
+        and not (is_arrow and is_option)
+        and (own >= 0 or asks or "?" in line.text[: answer.start()])
+    ):
         starts = [*(at for at in starts if at < answer.start()), answer.start()]
     return line.split(starts)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from ishspark.errors import InputError, Problem
-from ishspark.formats import pdf
+from ishspark.formats import ocr, pdf
 from ishspark.formats.columns import MissingColumns
 from ishspark.formats.exams.cues import kind_of, number_in, option_in
 from ishspark.formats.exams.lines import Line
@@ -25,7 +25,8 @@ _GAP = 1.35
 
 def read_printed(label: str, content: bytes, options: ReadOptions) -> Sheet:
     book = pdf.read_pdf(content, options.language, figures=True)
-    if book.unread and not options.accept_reading:
+    lost = [(page, why) for page, why in book.unread if not why.endswith(ocr.NO_TEXT)]
+    if lost and not options.accept_reading:
         raise InputError.from_problems(
             [
                 Problem(
@@ -33,7 +34,7 @@ def read_printed(label: str, content: bytes, options: ReadOptions) -> Sheet:
                     None,
                     f"{why}; --accept-reading reads the rest",
                 )
-                for page, why in book.unread
+                for page, why in lost
             ]
         )
     sheet = read_exam(label, _lines(book.pages), options, "a typed exam in PDF")

@@ -76,17 +76,21 @@ def find_questions(
 
 def _is_exam(questions: Sequence[Question]) -> bool:
     """Any document has lists. Those of an exam come with keys, numbers or question marks."""
-    lettered = sum(question.form in LETTERED for question in questions)
+    lettered = sum(q.form in LETTERED or (q.form == "box" and _is_asked(q)) for q in questions)
     if len(questions) == 1 or lettered >= max(2, len(questions) / 4):
         return bool(lettered)
     return 2 * sum(map(_is_question, questions)) > len(questions)
 
 
-def _is_question(question: Question) -> bool:
+def _is_asked(question: Question) -> bool:
     texts = (parsed.line.text for parsed in question.lines(roles.STEM, roles.MORE_STEM))
+    return any(sign in text for text in texts for sign in ("?", "？", "؟", "___", "…", "..."))
+
+
+def _is_question(question: Question) -> bool:
     found = [
         any(parsed.cue.form in LETTERED for parsed in question.own),
-        any(sign in text for text in texts for sign in ("?", "？", "؟", "___", "…", "...")),
+        _is_asked(question),
         bool(question.number),
         bool(question.keys),
         question.form == "plain" and 3 <= len(question.options) <= 5,

@@ -188,8 +188,8 @@ def _stem(state: State, cue: Cue, step: str) -> Move:
     start = start or ("gap" if cue.after_gap else "text" if state.start else "first")
     cost = _closing(state) - 1.5 * bool(cue.asks)
     if cue.number == "word alone":  # `Question: Why…` may also stand below `Question 3`
-        cost += (
-            -6 if state.start in (start, "") else -1 + 8 * (state.part == STEM and state.asked < 2)
+        cost += (-6 if state.start in (start, "") else -1) + 8 * (
+            state.part == STEM and state.asked < 2 and state.start != start
         )
     elif cue.number.startswith("word"):
         cost -= 6
@@ -217,6 +217,7 @@ def _stem(state: State, cue: Cue, step: str) -> Move:
         cost += (
             0 if cue.asks else {"title": 1.5, "instruction": 2, "wrapped": 0.5}.get(cue.shape, 0)
         )
+    cost += 3 * (cue.shape == "code" and not cue.number.startswith("word"))
     after = _closed(state, STEM)._replace(
         start=start,
         asked=cue.asks,
@@ -270,7 +271,12 @@ def _options(state: State, cue: Cue) -> Iterator[Move]:
         else:
             cost = inf
         if form == "plain":
-            cost += 0.2 + _as_text(cue) + 3 * (cue.asks == 2) + 1.5 * (cue.shape == "long")
+            cost += (
+                0.2
+                + _as_text(cue)
+                + 3 * (cue.asks == 2)
+                + {"long": 1.5, "code": 1}.get(cue.shape, 0)
+            )
             cost += 6 * bool(cue.heading or cue.number) + 2 * (
                 cue.form not in ("", "loose", "truth")
             )
@@ -322,7 +328,8 @@ def _more_option(state: State, cue: Cue) -> Move:
     elif cue.kind in ("code", "picture"):
         cost = 0.5
     else:
-        cost = 3.5 if cue.after_gap else 0.8 if cue.shape == "wrapped" else 2.2
+        cost = 3.5 if cue.after_gap else 0.8 if cue.shape in ("wrapped", "code") else 2.2
+        cost += 2 * (cue.form == "bullet")
     cost += _as_text(cue) + 4 * (cue.asks == 2) + 4 * bool(cue.heading) + 4 * state.ruled
     cost += 4 * (cue.form in (*LETTERED, "box", state.form)) + 2 * bool(cue.number or cue.key)
     is_possible = state.form != "plain"
@@ -427,7 +434,8 @@ def _label(state: State, cue: Cue) -> Move:
 
 def _outside(state: State, cue: Cue) -> Iterator[Move]:
     closing = _closing(state) + 3 * state.awaits * (state.part == STEM)
-    is_heading = cue.heading or cue.kind == "section"
+    is_heading = (cue.heading or cue.kind == "section") and not cue.number.startswith("word ")
+    is_heading = is_heading or (cue.heading and not cue.asks and cue.shape != "empty")
     odd = (
         4.5 * (cue.asks == 2) + 5 * (cue.kind == "answer") + 3.5 * (cue.form in (*LETTERED, "box"))
     )
@@ -437,7 +445,7 @@ def _outside(state: State, cue: Cue) -> Iterator[Move]:
     if cue.has_colon and cue.shape != "instruction":
         cost += 3
     if cue.number:
-        cost = 0 if cue.shape == "instruction" else 1.5
+        cost = 0 if cue.shape == "instruction" else 1.5 + 6 * cue.number.startswith("word")
     if state.is_open and not state.ruled:
         is_apart = cue.after_gap and cue.shape == "title"
         cost += (1 if is_apart else 2.5) if state.part == STEM else 1.5 - 0.5 * is_apart

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from ishspark.errors import InputError
 from ishspark.formats.columns import MissingColumns
-from ishspark.formats.exams.lines import PLAIN, Line, Run, label_in
+from ishspark.formats.exams.lines import PLAIN, Line, Run, label_in, without_markdown
 from ishspark.formats.exams.reader import read_exam
 from ishspark.formats.mathml import grouped
 from ishspark.formats.quizzes.files import Files, Place
@@ -106,7 +106,8 @@ class _Document:
                 *self._runs(paragraph),
             ]
             line = Line.of(row, runs, media=media, heading=int(style[1] or 1) if style else 0)
-            yield from line.split([found.end() for found in re.finditer("\n", line.text)])
+            starts_of_lines = [found.end() for found in re.finditer("\n", line.text)]
+            yield from map(without_markdown, line.split(starts_of_lines))
 
     def _cell_labels(self) -> tuple[set[Element], dict[Element, str]]:
         """The paragraphs that only label the next cell, and how that cell then starts."""
