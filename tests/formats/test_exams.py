@@ -124,6 +124,12 @@ def test_options_without_letters_are_known_by_the_key_below_them(tmp_path):
     ]
 
 
+def test_an_unlettered_option_does_not_join_its_stem_to_even_the_count(tmp_path):
+    lists = [["ash", "elm", "oak", "yew", "fir"][:count] for count in (4, 4, 5, 4)]
+    text = "".join("Q. Which tree?\n\n" + "\n".join(each) + "\nAnswer: B\n\n" for each in lists)
+    assert read(tmp_path, "b.txt", text)["options"] == lists
+
+
 def test_numbers_start_again_in_a_new_section(tmp_path):
     text = BODY.format("Key: B", "Key: A\nSection B\n1. Name one.\n2. Say why.\nEssay\n1. Discuss.")
     assert read(tmp_path, "b.txt", text)["stem"][2:] == ["Name one.", "Say why.", "Discuss."]
@@ -174,6 +180,17 @@ def test_markdown_that_was_pasted_into_word(tmp_path):
     lines = BODY.format("**Answer:** B", "**Answer:** A").replace("1. W", "### **1. W")
     lines = lines.replace("red?", "red?**").split("\n")
     assert read(tmp_path, "b.docx", docx(lines))["stem", "options", "key"] == ITEMS
+
+
+def test_gift_that_was_typed_in_word(tmp_path):
+    lines = ["Which is red?", "{~Sky", "=Blood", "~Grass}", "", "Ice is {", "=cold", "~hot}"]
+    assert read(tmp_path, "b.docx", docx(lines))["stem", "options", "key"] == ITEMS
+
+
+def test_a_quiz_inside_a_program_is_not_taken_for_a_typed_one(tmp_path):
+    question = '{\nquestion: "Which?",\noptions: [\n"Sky",\n"Ink",\n],\nanswer: "Sky",\n},\n'
+    with pytest.raises(InputError):
+        read(tmp_path, "b.txt", question * 4)
 
 
 def test_word_formulas_deletions_and_tables(tmp_path):

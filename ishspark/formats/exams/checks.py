@@ -114,6 +114,10 @@ def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
         is_rare = len(plain) < max(3, len(questions) / 5 * (not question.keys))
         if is_rare or not (is_likely and 2 * signed > len(plain)):
             yield Doubt(question.start, "has lines below it that may or may not be its options")
+        *above, last = [question.start, *question.lines(roles.MORE_STEM)]
+        is_parted = last.cue.asks or question.lines(roles.OPTION)[0].line.after_gap
+        if not is_parted and last.cue.kind == "text" and any(x.cue.shape != "empty" for x in above):
+            yield Doubt(last, "may end its stem or be the first option")
         unused = [parsed for parsed in question.before if parsed.role == roles.UNUSED]
         if len(unused) > (usual if question is questions[0] else 0):
             yield Doubt(unused[0], _QUESTION_LEFT)
@@ -142,6 +146,11 @@ def _about_stem(question: Question) -> str | None:
         start.cue.kind not in ("text", "picture", "code") or _is_listed(start)
     ):
         return "starts a stem, but does not read like one"
+    if any(
+        x.line.text.endswith(('",', "],")) and x.cue.kind != "code"
+        for x in (start, *question.lines(roles.KEY))
+    ):
+        return "starts a stem that looks like a part of a program"
     prose = [x for x in lines if x.cue.shape != "empty" and x.cue.kind not in ("code", "picture")]
     asking = [
         index

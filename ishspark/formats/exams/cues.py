@@ -62,7 +62,8 @@ _NUMBER = re.compile(
 )
 _UNPUNCTUATED_NUMBER = re.compile(r"(\d{1,5})\s+(?=\D.{9})")
 _OPTION = re.compile(
-    rf"(?P<bullet>[-*+] +|[{BULLETS}]\s*)?(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒])\s*)?"
+    rf"(?P<bullet>[-*+] +|[{BULLETS}]\s*)?"
+    r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒])\s*)?"
     rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{TICK})\s*)?"
     rf"(?:(?i:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t))|"
     rf"(?P<loose>(?-i:[A-H])(?= )|(?-i:[A-Ha-h])(?= ?-))[ -]+)?\s*",

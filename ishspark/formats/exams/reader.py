@@ -91,7 +91,7 @@ def _is_question(question: Question) -> bool:
     found = [
         any(parsed.cue.form in LETTERED for parsed in question.own),
         _is_asked(question),
-        bool(question.number),
+        bool(question.number) or question.start.cue.number.startswith("word"),
         bool(question.keys),
         question.form == "plain" and 3 <= len(question.options) <= 5,
     ]

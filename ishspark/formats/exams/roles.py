@@ -308,6 +308,7 @@ def _first_option(state: State, cue: Cue, form: str) -> float:
     unusual = {"number": 1.5, "roman": 1.5, "bullet": 1.5, "loose": 2, "plain": 3}.get(form, 0)
     cost = 0 if form == state.last[0] else unusual + 0.5 * bool(state.last[0])
     cost += 4 * (form == "bullet" and state.listed < 0)
+    cost += 5 * (form == "plain" and state.asked == 2 and not (state.just_asked or cue.after_gap))
     return cost + 3 * state.awaits + (form == "plain" and not state.asked)
 
 
@@ -325,10 +326,10 @@ def _next_option(state: State, cue: Cue, form: str) -> float:
 def _more_option(state: State, cue: Cue) -> Move:
     if state.awaits:
         cost = 0.0
-    elif cue.kind in ("code", "picture"):
-        cost = 0.5
+    elif cue.kind in ("code", "picture") or cue.shape == "code":
+        cost = {"code": 0.05, "picture": 0.5}.get(cue.kind, 0.3)
     else:
-        cost = 3.5 if cue.after_gap else 0.8 if cue.shape in ("wrapped", "code") else 2.2
+        cost = 3.5 if cue.after_gap else 0.8 if cue.shape == "wrapped" else 2.2
         cost += 2 * (cue.form == "bullet")
     cost += _as_text(cue) + 4 * (cue.asks == 2) + 4 * bool(cue.heading) + 4 * state.ruled
     cost += 4 * (cue.form in (*LETTERED, "box", state.form)) + 2 * bool(cue.number or cue.key)

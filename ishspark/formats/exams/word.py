@@ -1,7 +1,7 @@
 """A Word document as typed lines, with the numbers that Word draws and the marks on its text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
 from ishspark.errors import InputError
@@ -9,7 +9,9 @@ from ishspark.formats.columns import MissingColumns
 from ishspark.formats.exams.lines import PLAIN, Line, Run, label_in, without_markdown
 from ishspark.formats.exams.reader import read_exam
 from ishspark.formats.mathml import grouped
+from ishspark.formats.quizzes.entries import Quiz
 from ishspark.formats.quizzes.files import Files, Place
+from ishspark.formats.quizzes.gift import is_gift, read_gift
 from ishspark.formats.shapes.names import says
 from ishspark.formats.sheets import HeaderScore, Row, Sheet, from_grid, tidy
 from ishspark.formats.source import ReadOptions
@@ -54,12 +56,23 @@ def read_word(label: str, files: Files, options: ReadOptions, score: HeaderScore
                     raise InputError(f"{cause}; save them apart, or give --accept-reading")
                 sheet.warnings.append(cause)
             return sheet
-    if not (exam := read_exam(label, document.lines(), options, _FORMAT)):
+    lines = list(document.lines())
+    if gift := _as_gift(label, lines):
+        return gift
+    if not (exam := read_exam(label, lines, options, _FORMAT)):
         raise MissingColumns(
             "is a Word document without questions that we can tell apart; "
             "number them, and start their options with A, B and so on"
         )
     return exam
+
+
+def _as_gift(label: str, lines: Sequence[Line]) -> Sheet | None:
+    """Moodle's GIFT, typed in Word. Rows count its lines."""
+    text, quiz = "\n".join(line.text for line in lines), Quiz(label)
+    if len(re.findall(r"(?m)^\{?[~=]", text)) > len(lines) / 4 and is_gift(text):
+        read_gift(text, quiz)
+    return quiz.sheet() if 3 * quiz.rejected < len(quiz) else None
 
 
 def _value(element: Element | None, path: str, name: str = "val") -> str:
