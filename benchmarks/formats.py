@@ -43,7 +43,7 @@ print(json.dumps(figures))
 
 
 def run_items(path: Path, folder: Path) -> dict[str, float]:
-    arguments = ["items", path, "--out", folder / "out", "--overwrite"]
+    arguments = ["items", path, "--out", folder / "out", "--overwrite", "--accept-reading"]
     measured = measure([sys.executable, "-c", COMMAND, *arguments])
     return json.loads(measured.stdout.splitlines()[-1]) | {"seconds": measured.seconds}
 
@@ -172,7 +172,7 @@ def refusals(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["loading", "large", "refusals"])
+    parser.add_argument("--only", choices=["loading", "typed", "large", "refusals"])
     parser.add_argument("--scale", type=float, default=1, help="a share of the full sizes")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -182,6 +182,7 @@ def main() -> None:
         if arguments.only in (None, "loading"):
             print(f"jsonl   {len(items):7,} items: {describe(run_items(banks, folder))}")
             loading(items, folder, arguments.scale)
+        if arguments.only in (None, "typed"):
             typed_exam(items, folder, arguments.scale)
         if arguments.only in (None, "large"):
             large(items, folder, arguments.scale)

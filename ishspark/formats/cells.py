@@ -15,14 +15,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.errors import InputError
 from ishspark.formats.columns import TEXTS
 
 Values: TypeAlias = Sequence[Any] | pa.Array
 
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_COMMA = re.compile(r"[+-]?(\d+|\d{1,3}(\.\d{3})+)?,\d+([eE][+-]?\d+)?")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -145,29 +141,6 @@ def parse_list(cell: Any) -> Any:
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return cell
     return value if isinstance(value, list | dict) else cell
-
-
-def uses_decimal_comma(texts: Collection[str | None]) -> bool:
-    """Whether a column's commas mark decimals or thousands."""
-    commas = [text for text in texts if text and "," in text]
-    if any(_COMMA.fullmatch(text) and not _GROUPED.fullmatch(text) for text in commas):
-        return True
-    either = next((text for text in commas if _COMMA.fullmatch(text)), None)
-    if either and not any(text and "." in text for text in texts):
-        raise InputError(
-            f"{either} may be {either.replace(',', '.')} or {either.replace(',', '')}; "
-            "write it with a decimal point, or without the comma"
-        )
-    return False
-
-
-def number_of(text: str, decimal_comma: bool) -> float | None:
-    text = text.strip().replace("−", "-")
-    if decimal_comma and _COMMA.fullmatch(text):
-        text = text.replace(".", "").replace(",", ".")
-    elif _GROUPED.fullmatch(text):
-        text = text.replace(",", "")
-    return float(text) if _PLAIN.fullmatch(text) and math.isfinite(float(text)) else None
 
 
 def to_array(values: Sequence[Any], type: pa.DataType) -> pa.Array:

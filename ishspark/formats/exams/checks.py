@@ -25,6 +25,7 @@ def doubts_about(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iter
     yield from _outside(lines, questions)
     yield from _unlabelled_options(questions)
     yield from _unlabelled_keys(questions)
+    yield from _below_unlabelled_options(lines, questions)
     is_keyed = 2 * sum(bool(question.keys) for question in questions) > len(questions)
     has_gaps = 2 * sum(question.start.line.after_gap for question in questions) > len(questions)
     for index, question in enumerate(questions):
@@ -121,6 +122,37 @@ def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
         unused = [parsed for parsed in question.before if parsed.role == roles.UNUSED]
         if len(unused) > (usual if question is questions[0] else 0):
             yield Doubt(unused[0], _QUESTION_LEFT)
+
+
+def _below_unlabelled_options(
+    lines: Sequence[Parsed], questions: Sequence[Question]
+) -> Iterator[Doubt]:
+    """Nothing shows where they end, so the line that clings to the last may be one more."""
+    lasts = {
+        id(q.lines(roles.OPTION)[-1])
+        for q in questions
+        if q.form in ("plain", "bullet") and q.options
+    }
+    for index, (above, parsed) in enumerate(pairwise(lines) if lasts else ()):
+        cue = parsed.cue
+        if (
+            id(above) in lasts
+            and cue.kind == "text"
+            and not (cue.after_gap or cue.number or cue.asks)
+        ):
+            goes_on = any(x.role == roles.MORE_STEM for x in lines[index + 2 : index + 3])
+            is_start = (
+                parsed.role == roles.STEM
+                and goes_on
+                and cue.shape != "long"
+                and above.cue.form != "bullet"
+            )
+            if is_start or (
+                parsed.role in (roles.EXPLANATION, roles.UNUSED) and cue.form == above.cue.form
+            ):
+                yield Doubt(
+                    parsed, _OPTION_LEFT if not is_start else "could be a stem or an option"
+                )
 
 
 def _unlabelled_keys(questions: Sequence[Question]) -> Iterator[Doubt]:

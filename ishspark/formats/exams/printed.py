@@ -16,6 +16,7 @@ from ishspark.formats.pictures import fingerprint
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.source import ReadOptions
 from ishspark.text.answer_lines import stated_answer
+from ishspark.text.languages import language_code
 
 _EDGE_LINES = 2
 """At the top and at the bottom of a page, so many lines may be running heads."""
@@ -24,7 +25,7 @@ _GAP = 1.35
 
 
 def read_printed(label: str, content: bytes, options: ReadOptions) -> Sheet:
-    book = pdf.read_pdf(content, options.language, figures=True)
+    book = pdf.read_pdf(content, language_code(options.language), figures=True)
     lost = [(page, why) for page, why in book.unread if not why.endswith(ocr.NO_TEXT)]
     if lost and not options.accept_reading:
         raise InputError.from_problems(

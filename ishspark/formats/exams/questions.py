@@ -77,6 +77,7 @@ def questions_of(lines: Sequence[Parsed], choices: Sequence[Choice]) -> list[Que
         elif role == roles.MORE_OPTION and question.more:
             question.more[-1].append(line)
         elif role in (roles.MORE_STEM, roles.MORE_OPTION):
+            parsed.role = roles.MORE_STEM
             is_label = (
                 parsed.number and parsed.cue.number == "word alone" and not text_of(question.stem)
             )

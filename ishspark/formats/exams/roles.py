@@ -405,6 +405,7 @@ def _explanation(state: State, cue: Cue) -> Move:
     elif state.keyed or state.options:
         cost = (0.7 if state.keyed else 2.4) + 0.5 * cue.after_gap
         cost += 2.5 * (cue.after_gap and state.part != EXPLANATION and not state.is_numbered)
+        cost += 4 * (state.part == OPTION and state.form == "plain" and not cue.after_gap)
         cost += 1.8 * (cue.form in (*LETTERED, "box")) + 4 * (cue.asks == 2)
         cost += 0.8 * (
             cue.form in ("loose", "bullet") or (state.form == "answer" and cue.shape == "title")
@@ -450,6 +451,6 @@ def _outside(state: State, cue: Cue) -> Iterator[Move]:
     if state.is_open and not state.ruled:
         is_apart = cue.after_gap and cue.shape == "title"
         cost += (1 if is_apart else 2.5) if state.part == STEM else 1.5 - 0.5 * is_apart
-        cost += 3 * (state.form == "plain" and not cue.after_gap)
+        cost += 5 * (state.form == "plain" and not cue.after_gap)
     after = _closed(state, HEADING if state.part == HEADING else UNUSED)
     yield UNUSED, closing + cost + odd + 0.1 * bool(is_heading), after

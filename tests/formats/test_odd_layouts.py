@@ -159,9 +159,9 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("habit", TEXTS)
-def test_habits_of_typing(tmp_path, habit):
-    assert_right(read(tmp_path, "b.md", "\n".join(each_item(TEXTS[habit]))))
+@pytest.mark.parametrize("way", TEXTS)
+def test_ways_of_typing(tmp_path, way):
+    assert_right(read(tmp_path, "b.md", "\n".join(each_item(TEXTS[way]))))
 
 
 RECORDS = {
