@@ -16,7 +16,7 @@ from ishspark.storage.filesystem import File
 PLAIN = (".txt", ".text", ".md")
 LINES = pa.schema({"stem": pa.string(), "options": pa.list_(pa.string())})
 CHUNK_BYTES = 16 << 20
-"""A larger text file is read in pieces by executors, and must be UTF-8."""
+"""A larger text file is read in chunks by executors, and must be UTF-8."""
 
 
 def open_corpus(inputs: Sequence[str], options: ReadOptions) -> list[Source]:
@@ -53,10 +53,10 @@ def _holds_items(file: File, options: ReadOptions) -> bool:
 def _parts(file: File, encoding: str | None) -> list[Part]:
     if file.size <= CHUNK_BYTES:
         return [_documents(file, filesystem.read_bytes(file.uri), encoding)]
-    return [partial(_piece, file, span) for span in line_spans(file, CHUNK_BYTES)]
+    return [partial(_chunk, file, span) for span in line_spans(file, CHUNK_BYTES)]
 
 
-def _piece(file: File, span: tuple[int, int]) -> Loaded:
+def _chunk(file: File, span: tuple[int, int]) -> Loaded:
     return _documents(file, read_span(file.uri, span), "utf-8")
 
 

@@ -28,7 +28,7 @@ _SURVEY_THREADS = 4
 
 
 @dataclass(frozen=True)
-class Pieces:
+class Chunks:
     """A large file: every column that it has anywhere, and a picklable reader for each chunk."""
 
     types: Types
@@ -54,14 +54,14 @@ def read_span(uri: str, span: Span) -> bytes:
         return bytes(stream.read_at(span[1] - span[0], span[0]))
 
 
-def split_json_lines(label: str, file: File, prepare: Prepare, map: Map) -> Pieces:
+def split_json_lines(label: str, file: File, prepare: Prepare, map: Map) -> Chunks:
     """Any line may bring a new column, so each chunk is surveyed first."""
     spans = line_spans(file, records.CHUNK_BYTES)
     surveys = list(map(partial(_survey_lines, label, file.uri, prepare), spans))
     rows = accumulate((lines for _, lines in surveys), initial=1)
     read = partial(_json_chunk, label, file.uri, prepare)
     readers: list[Any] = [partial(read, *each) for each in zip(spans, rows, strict=False)]
-    return Pieces(_united([types for types, _ in surveys]), readers)
+    return Chunks(_united([types for types, _ in surveys]), readers)
 
 
 def _survey_lines(label: str, uri: str, prepare: Prepare, span: Span) -> tuple[Types, int]:
@@ -95,7 +95,7 @@ def _united(found: Sequence[Types]) -> Types:
     return {name: common_type([each[name] for each in found if name in each]) for name in names}
 
 
-def split_delimited(label: str, file: File, score: HeaderScore, map: Map) -> Pieces | None:
+def split_delimited(label: str, file: File, score: HeaderScore, map: Map) -> Chunks | None:
     """None unless the file is UTF-8, starts with its header, and quotes as RFC 4180 says."""
     start = read_span(file.uri, (0, min(2**20, file.size)))
     text = start.decode("utf-8-sig", "replace")
@@ -114,7 +114,7 @@ def split_delimited(label: str, file: File, score: HeaderScore, map: Map) -> Pie
     read = partial(_delimited_chunk, label, file.uri, f"sep={separator}\n{header}", score, exact)
     rows = accumulate(counts, initial=0)
     readers: list[Any] = [partial(read, *each) for each in zip(spans, rows, strict=False)]
-    return Pieces(dict.fromkeys(headers, pa.string()), readers)
+    return Chunks(dict.fromkeys(headers, pa.string()), readers)
 
 
 def _row_spans(file: File, start: int, map: Map) -> list[Span]:
@@ -158,7 +158,7 @@ def _delimited_chunk(
     return replace(sheet, rows=[row + above for row in sheet.rows], rejected=rejected)
 
 
-def split_parquet(label: str, file: File, prepare: Prepare, map: Map) -> Pieces:
+def split_parquet(label: str, file: File, prepare: Prepare, map: Map) -> Chunks:
     """Runs of rows, from the footer alone. A large row group is shared among several chunks."""
     runs: list[tuple[list[int], int, int, int]] = []
     with records.open_parquet(label, filesystem.open_input(file.uri)) as parquet:
@@ -177,7 +177,7 @@ def split_parquet(label: str, file: File, prepare: Prepare, map: Map) -> Pieces:
             "struct" in str(t) or "list" in str(t)[4:] for t in parquet.schema_arrow.types
         )
     readers: list[Any] = [partial(_parquet_chunk, label, file.uri, prepare, *run) for run in runs]
-    return Pieces(_united(list(map(_survey, readers))) if is_nested else types, readers)
+    return Chunks(_united(list(map(_survey, readers))) if is_nested else types, readers)
 
 
 def _survey(read: Callable[[], Sheet]) -> Types:
