@@ -22,7 +22,7 @@ def decode_naming(content: bytes, encoding: str | None = None) -> tuple[str, str
         )["encoding"]
     )
     if not name:
-        raise InputError("is not text in a known encoding; save it as UTF-8, or give --encoding")
+        raise InputError("is in no format that we read; if it is text, give --encoding")
     try:
         return content.decode(name).removeprefix("\ufeff"), name
     except (LookupError, UnicodeError):

@@ -18,6 +18,7 @@ from ishspark.text.labels import LEADING_LETTERS, ROMANS, find_labels, places_of
 
 _KEY_IN_STEM = re.compile(r"[(（]\s*([A-H]{1,8})\s*[)）]")
 _BLANK_NAME = re.compile(r"(?im)^(?:第.{1,2}空|(?:blank|gap) ?\d+) ?[:：]\s*")
+_MAY_BE_ON_ALL = ("coloured", "starred", "led by +")
 _SHORTEST_SECTION = 3
 
 
@@ -179,10 +180,10 @@ def take_marked(questions: Sequence[Question]) -> list[str]:
     while unkeyed:
         apart = [_setting_apart(question) - set(used) for question in unkeyed]
         counts = Counter(mark for marks in apart for mark in sorted(marks))
-        # A mark on most options is rather that of the wrong ones.
+        # A colour or a bullet on most options is rather that of the wrong ones.
         excess: Counter[str] = Counter()
         for question, marks in zip(unkeyed, apart, strict=True):
-            for mark in marks - {"ticked", "beside the sign *"}:
+            for mark in (each for each in marks if each.startswith(_MAY_BE_ON_ALL)):
                 excess[mark] += sum(1 if mark in each.marks else -1 for each in question.options)
         ranked = [mark for mark in counts if excess[mark] <= 0]
         ranked.sort(key=lambda mark: (mark != "ticked", -counts[mark]))

@@ -113,7 +113,13 @@ def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
         is_asked = question.stem[-1].text.endswith("?") and 2 * most >= len(plain)
         is_likely = is_usual or question.keys or (is_asked and 2 < len(question.options) < 7)
         is_rare = len(plain) < max(3, len(questions) / 5 * (not question.keys))
-        if is_rare or not (is_likely and 2 * signed > len(plain)):
+        texts = question.texts
+        is_prose = any("?" in text for text in texts) or min(map(len, texts)) > 2 * _SHORT_LINE
+        if (
+            is_rare
+            or (is_prose and not question.keys)
+            or not (is_likely and 2 * signed > len(plain))
+        ):
             yield Doubt(question.start, "has lines below it that may or may not be its options")
         *above, last = [question.start, *question.lines(roles.MORE_STEM)]
         is_parted = last.cue.asks or question.lines(roles.OPTION)[0].line.after_gap

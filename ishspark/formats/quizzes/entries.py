@@ -250,6 +250,11 @@ class Quiz:
         return sheet
 
 
+def _ends_with(text: str, end: str) -> bool:
+    """`end` has no spaces, and may reach back into the passage."""
+    return end.endswith(around(text, "")[0])
+
+
 def _record(entry: Entry) -> dict[str, object]:
     # Some authors put a short question in the title, or all of it in the passage.
     stem = entry.stem or (entry.title if entry.options or entry.parts else "")
@@ -259,6 +264,10 @@ def _record(entry: Entry) -> dict[str, object]:
         "parts": ANSWER_SEPARATOR.join(dict.fromkeys(filter(None, entry.parts))),
         KIND: entry.kind,
     }
+    # Below the stem is where a picture stands unless the details say otherwise.
+    places = entry.details.pop("pictures", ())
+    if places := [place for place in places if place[2] or not _ends_with(stem, place[1])]:
+        entry.details["pictures"] = places
     if entry.details:
         digest = answers_digest(
             entry.options, key_of(entry.keys), others[ANSWER_TEXT], others["parts"]
