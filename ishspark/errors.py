@@ -25,6 +25,10 @@ class ResultWarning(UserWarning):
     """From Python: a job's warning, its rows that were not used, or a gate that it failed."""
 
 
+class Terminated(SystemExit):
+    """A signal such as SIGTERM. It ends the program, also from a job within another."""
+
+
 class InputError(ValueError):
     """Bad input or usage. The message names the place, the cause and the remedy."""
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ishspark.cli.arguments import spell_out
-from ishspark.errors import InputError
+from ishspark.errors import InputError, Terminated
 from ishspark.version import __version__
 
 COMMANDS = [
@@ -45,6 +45,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. Only a fault of our own is raised."""
     try:
         typer.main.get_command(_app()).main(spell_out(arguments), "ishspark")
+    except Terminated:
+        raise
     except SystemExit as ended:
         return int(ended.code or 0)
     except InputError as error:

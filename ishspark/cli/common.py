@@ -12,7 +12,7 @@ import typer
 
 from ishspark.cli.pages import page_name, write_report
 from ishspark.engine import TABLE
-from ishspark.errors import InputError
+from ishspark.errors import InputError, Terminated
 from ishspark.settings import Settings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.text.languages import JOBS_WITHOUT_WORDS
@@ -82,7 +82,7 @@ def job_command(
 
                         flags = frames.open_catalog(job, flags, prefix)
                     work(job, **flags)
-            except (KeyboardInterrupt, SystemExit):
+            except (KeyboardInterrupt, Terminated):
                 print("Interrupted. Nothing was written", file=sys.stderr)
                 raise
             if prefix:

@@ -41,13 +41,13 @@ class Filed(Generic[T]):
     digest: bytes
 
     def load(self) -> T:
-        pieces, rest = [], self._content()
+        sections, rest = [], self._content()
         for size in self.sizes:
-            pieces.append(rest[:size])
+            sections.append(rest[:size])
             rest = rest[_padded(size) :]
-        if hashlib.sha256(pieces[0]).digest() != self.digest:
+        if hashlib.sha256(sections[0]).digest() != self.digest:
             raise InputError(f"{self.file}: was changed while the job ran")
-        return pickle.loads(pieces[0], buffers=pieces[1:])
+        return pickle.loads(sections[0], buffers=sections[1:])
 
     def _content(self) -> memoryview:
         length = sum(map(_padded, self.sizes))
@@ -85,11 +85,11 @@ class Scratch:
 def _append(value: T, file: str, sink: Any) -> Filed[T]:
     buffers: list[pickle.PickleBuffer] = []
     pickled = cloudpickle.dumps(value, 5, buffers.append)
-    pieces, start = [memoryview(pickled), *(buffer.raw() for buffer in buffers)], sink.tell()
-    for piece in pieces:
-        sink.write(piece)
-        sink.write(bytes(_padded(len(piece)) - len(piece)))
-    return Filed(file, start, tuple(map(len, pieces)), hashlib.sha256(pickled).digest())
+    sections, start = [memoryview(pickled), *(buffer.raw() for buffer in buffers)], sink.tell()
+    for section in sections:
+        sink.write(section)
+        sink.write(bytes(_padded(len(section)) - len(section)))
+    return Filed(file, start, tuple(map(len, sections)), hashlib.sha256(pickled).digest())
 
 
 def _padded(size: int) -> int:

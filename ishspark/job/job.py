@@ -20,7 +20,7 @@ from ishspark.engine.choice import choose_engine, is_submitted
 from ishspark.engine.local import LocalEngine
 from ishspark.engine.scratch import Scratch
 from ishspark.engine.shards import Shards
-from ishspark.errors import InputError
+from ishspark.errors import InputError, Terminated
 from ishspark.formats.source import ReadOptions
 from ishspark.job.config import Config
 from ishspark.job.reader import Reader
@@ -214,7 +214,7 @@ class Job:
 
 def _interruption(error: BaseException | None) -> BaseException | None:
     """A signal in the middle of a call to the JVM comes back as that call's failure."""
-    while error and not isinstance(error, KeyboardInterrupt | SystemExit):
+    while error and not isinstance(error, KeyboardInterrupt | Terminated):
         error = error.__context__
     return error
 
@@ -224,7 +224,7 @@ def _cleaning_up_when_terminated() -> Iterator[None]:
     """By default these signals end the process at once, which leaves item text in its folders."""
 
     def end(number: int, _frame: object) -> NoReturn:
-        raise SystemExit(128 + number)
+        raise Terminated(128 + number)
 
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     with ExitStack() as stack:

@@ -85,13 +85,13 @@ def _blocked(job: Job, sides: Sequence[Shards[pa.Table]], dimensions: int) -> Bl
 
     kept = [side.map(keep).collect(engine, "Reading vectors") for side in sides]
     for side in kept:
-        _check_ids(repeated(engine, from_stashes([[piece[0]] for piece in side]), "id"))
-    numbered = rarest_first(each for side in kept for piece in side for each in piece[2].items())
+        _check_ids(repeated(engine, from_stashes([[part[0]] for part in side]), "id"))
+    numbered = rarest_first(each for side in kept for part in side for each in part[2].items())
     hashes = np.array(sorted(numbered), np.int64)
     numbers = np.array([numbered[each] for each in hashes.tolist()], np.int32)
     return BlockedBank.build(
         engine,
-        [[piece[:2] for piece in side] for side in kept],
+        [[part[:2] for part in side] for side in kept],
         lambda stash: with_stems(stash.load(), hashes, numbers),
         *(None, dimensions, len(hashes), job.memory),
     )

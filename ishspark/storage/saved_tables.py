@@ -104,11 +104,3 @@ def sort(rows: pa.Table, keys: SortKeys) -> pa.Table:
         (key[1:], "descending") if key.startswith("-") else (key, "ascending") for key in keys
     ]
     return rows.sort_by(order) if order else rows
-
-
-def first_rows(table: str, keys: SortKeys, count: int) -> pa.Table:
-    """The first rows in sorted order, in bounded memory however long the table is."""
-    best: list[pa.Table] = []
-    for rows in scan(table):
-        best = [sort(pa.concat_tables([*best, rows]), keys).slice(0, count)]
-    return best[0]

@@ -72,11 +72,11 @@ class BlockedBank:
         stems: int,
         memory: int,
     ) -> "BlockedBank":
-        """Each side is a list of pieces, each with the bytes that `encode` will make of it."""
+        """Each side is a list of parts, each with the bytes that `encode` will make of it."""
         scratch = engine.scratch
 
-        def block(pieces: Sequence[T]) -> Block:
-            rows = pa.concat_tables(map(encode, pieces)).sort_by("id").combine_chunks()
+        def block(parts: Sequence[T]) -> Block:
+            rows = pa.concat_tables(map(encode, parts)).sort_by("id").combine_chunks()
             bank = EncodedBank.from_table(rows, space, stems)
             absent = int(bank.vectors.absent().sum()), int((np.diff(bank.stems.indptr) == 0).sum())
             counted = bool((bank.stems.data > 1).any())
@@ -84,7 +84,7 @@ class BlockedBank:
 
         share = sum(size for side in sides for _, size in side) // engine.cores
         room = min(memory // BLOCKS_AT_ONCE, max(share, SMALLEST_BLOCK))
-        tasks = [runs([piece for piece in side if piece[1]], room) for side in sides]
+        tasks = [runs([part for part in side if part[1]], room) for side in sides]
         blocks = engine.map(
             block, [run for side in tasks for run in side], "Encoding", threads=True
         )
@@ -102,13 +102,13 @@ class BlockedBank:
         space: Space,
         memory: int,
     ) -> "BlockedBank":
-        pieces = [
+        parts = [
             [(each, BYTES_A_WORD * (each.words + each.items)) for each in side] for side in sides
         ]
         numbers = _stem_numbers(words, analyzer)
         encode = partial(_encode, numbers, space.vocabulary, space.settings.csi_counts)
         stems = max(numbers.values(), default=-1) + 1
-        return cls.build(engine, pieces, encode, space, space.dimensions, stems, memory)
+        return cls.build(engine, parts, encode, space, space.dimensions, stems, memory)
 
     @property
     def vectors_at_once(self) -> int:
@@ -174,9 +174,9 @@ def _stem_numbers(words: TermStatistics, analyzer: Analyzer) -> dict[str, int]:
 
 
 def _encode(
-    numbers: Mapping[str, int], vocabulary: Vocabulary, counts: bool, piece: Stored
+    numbers: Mapping[str, int], vocabulary: Vocabulary, counts: bool, part: Stored
 ) -> pa.Table:
-    ids, tokens = piece.place.load()
+    ids, tokens = part.place.load()
     kept = vocabulary.keep(tokens)
     names = [""] * len(numbers)
     stems = csi_vectors(tokens.renumber(names, numbers_of(tokens.words, numbers)), counts)

@@ -19,6 +19,8 @@ DOCUMENT_FREQUENCY = "holders"
 
 def save_space(space: Space, folder: str | os.PathLike[str]) -> None:
     """Write a space into a folder, which `--space` then accepts."""
+    if not filesystem.exists(place := filesystem.absolute(folder)):
+        filesystem.make_private(place, like=place)
     description, numbers = _files(folder)
     vocabulary, cells = space.vocabulary, space.cells
     arrays = {"cells": cells.data, "columns": cells.indices, "row_starts": cells.indptr}
