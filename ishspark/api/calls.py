@@ -67,7 +67,7 @@ class Call:
     def __init__(
         self,
         name: str,
-        *given: object,
+        *given: Any,
         tables: Sequence[str] = (),
         all_tables: bool = False,
         language: str | None = None,

@@ -58,7 +58,7 @@ def audit_items(
     Items without a `model` column are grouped into families by their wording. Without a `space`,
     one is built from the unrelated items of `bank`, or else from the items.
     """
-    settings = AuditSettings(sample=sample, seed=seed, select=select, elements=list(elements))
+    settings = AuditSettings(sample=sample, seed=seed, select=select, elements=tuple(elements))
     given = items, bank, space
     with Call("audit", *given, tables=["models"], all_tables=all_tables, **reading) as call:
         source, unrelated = call.items(items), None if bank is None else call.items(bank, "bank")
