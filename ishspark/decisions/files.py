@@ -63,6 +63,7 @@ class Entry:
     source: str = ""
     file: str = "verdicts"
     row: int | None = None
+    has_unclear_date: bool = False
 
     def problem(self, cause: str) -> Problem:
         return Problem(self.file, self.row, cause)
@@ -81,7 +82,8 @@ def read_entries(
 ) -> list[Entry]:
     """The rows of `SPEC` that are decided. A decision that cannot be read is an error.
 
-    `who` stands for rows that name nobody.
+    `who` stands for rows that name nobody. With `settles` they are all that person's settlements,
+    whoever gave the verdicts first.
     """
     rows = [
         {column.name: (row[column.name] or "").strip() for column in SPEC.columns}
@@ -92,6 +94,9 @@ def read_entries(
     problems = [Problem(row["file"], row["row"], cause) for row in rows if (cause := _fault(row))]
     if problems:
         raise InputError.from_problems(problems)
+    for row in rows:
+        if settles and person(row["who"]) not in ("", person(who)):
+            row |= {"who": who, "when": "", "note": ""}
     dates = read_dates(row["when"] for row in rows if row["when"]) | {"": ""}
     if unclear := [row for row in rows if dates[row["when"]] is None]:
         warn(
@@ -102,7 +107,7 @@ def read_entries(
         )
     for row in unclear:
         row["note"] = f"{row['note']} (dated {row['when']})".strip()
-    return [_entry(row, row["who"] or who, dates[row["when"]] or "", settles) for row in rows]
+    return [_entry(row, row["who"] or who, dates[row["when"]], settles) for row in rows]
 
 
 def refuse_clashes(entries: Iterable[tuple[Hashable, Entry]]) -> None:
@@ -124,12 +129,15 @@ def refuse_clashes(entries: Iterable[tuple[Hashable, Entry]]) -> None:
 
 
 def by_subject(entries: Iterable[tuple[K, Entry]]) -> dict[K, list[Entry]]:
-    """In the order given, without rows that repeat an earlier one."""
+    """In the order given, without rows that repeat an earlier one; those may bring its note."""
     entered: dict[K, list[Entry]] = {}
     for subject, entry in entries:
         own = entered.setdefault(subject, [])
-        if not entered_before(entry.decision, (each.decision for each in own)):
+        made = [each.decision for each in own]
+        if not (same := entered_before(entry.decision, made)):
             own.append(entry)
+        elif note := entry.decision.note:
+            own[made.index(same)] = with_decision(own[made.index(same)], note=note)
     return entered
 
 
@@ -159,19 +167,20 @@ def file_name(source: str) -> str:
     return re.split(r"[/\\]", source)[-1]
 
 
-def _entry(row: Row, who: str, at: str, settles: bool) -> Entry:
+def _entry(row: Row, who: str, at: str | None, settles: bool) -> Entry:
     on_leak = bool(row["evidence_id"])
     decision = Decision(
         _MEANINGS["leak" if on_leak else "enemy"][fold(row["verdict"])],
         who.strip(),
-        at,
+        at or "",
         row["note"],
         settles or fold(row["settlement"]) in _YES,
         (row["hash_a"].lower(), row["hash_b"].lower())[: 2 - on_leak],
         fold(row["this_pair_only"]) in _YES,
     )
     ids = (row["id"] or row["id_a"],) if on_leak else (row["id_a"], row["id_b"])
-    return Entry(decision, ids, row["evidence_id"].lower(), row["source"], row["file"], row["row"])
+    about = row["evidence_id"].lower(), row["source"]
+    return Entry(decision, ids, *about, row["file"], row["row"], has_unclear_date=at is None)
 
 
 def _fault(row: Row) -> str | None:

@@ -6,6 +6,7 @@ Every function takes the decisions on one pair, leak or response, in the order t
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Literal, NamedTuple, TypeVar
 
 from ishspark.decisions.dates import MIDNIGHT
@@ -156,10 +157,14 @@ def person(name: str) -> str:
 
 
 def by_date(decisions: Iterable[D]) -> list[D]:
-    """On a day for which one has no time, and within a second, the order of entry stands."""
-    entered = list(decisions)
-    days = {each.at[:10] for each in entered if each.at.endswith(MIDNIGHT)}
-    return sorted(entered, key=lambda each: each.at[:10] if each.at[:10] in days else each.at)
+    """One without a time comes after those of its day that were entered before it."""
+    latest: dict[str, str] = {}
+    dated = []
+    for each in decisions:
+        day = each.at[:10]
+        latest[day] = max(each.at, latest.get(day, ""))
+        dated.append((latest[day] if each.at.endswith(MIDNIGHT) else each.at, each))
+    return [each for _, each in sorted(dated, key=itemgetter(0))]
 
 
 _MOST_CAREFUL_FIRST: tuple[State, ...] = ("confirmed", "disputed", "dismissed")

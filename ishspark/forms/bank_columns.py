@@ -28,8 +28,9 @@ class Statuses:
         return fold(status or "") in ({*map(fold, self.eligible)} or _IN_USE)
 
     def is_retired(self, status: str | None) -> bool:
-        """Also `Retired (2024)`, unless the user made it eligible."""
-        words = [fold(status or ""), *re.findall(r"[^\W\d]+", (status or "").casefold())[:1]]
+        """Also `Permanently retired` and `Do not use - old`, unless the user made it eligible."""
+        text = re.sub(r"do\W*not\W*use", "donotuse", (status or "").casefold().replace("_", " "))
+        words = re.findall(r"(?<!not )\b[^\W\d]+", text)
         return not _RETIRED.isdisjoint(words) and not self.is_eligible(status)
 
 

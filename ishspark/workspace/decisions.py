@@ -112,14 +112,14 @@ def notes(store: Store, numbers: Iterable[int]) -> dict[int, list[Note]]:
     return found
 
 
-def add(store: Store, finding: int, new: record.Decision) -> None:
+def add(store: Store, finding: int, new: record.Decision, typed_ids: str | None = None) -> None:
     """Only the row: the caller holds a transaction, and restates the finding."""
     if not (who := new.who.strip()):
         raise InputError("a decision needs the name of the person who made it")
     hashes = (*new.judged, None)[:2]
     store.execute(
-        "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [finding, new.verdict, *hashes, new.settles, who, new.at, new.note, new.alone],
+        "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [finding, new.verdict, *hashes, new.settles, who, new.at, new.note, new.alone, typed_ids],
     )
 
 

@@ -11,8 +11,15 @@ from ishspark.workspace.store import Store
 
 
 def record(job: Job, store: Store, analysis: Analysis) -> None:
-    """Confirm the pairs that the bank names, and undo those that it names no more."""
-    pairs = _named_pairs(job, store, analysis)
+    """Confirm the pairs that the bank names, and undo those that it names no more.
+
+    An export without the column says nothing of them.
+    """
+    if not (column := enemy_column(analysis.items.column_names)):
+        return
+    numbers = dict(store.execute("SELECT id, item FROM items WHERE NOT retired").fetchall())
+    cells = zip(*analysis.items.select(["id", column]).to_pydict().values(), strict=True)
+    pairs = [(numbers[a], numbers[b]) for a, b in declared_enemies(cells, numbers, job.warn)]
     if missing := verdict_files.missing_pairs(store, pairs):
         verdict_files.add_pairs(store, analysis, missing)
     with store.transaction():
@@ -29,12 +36,3 @@ def record(job: Job, store: Store, analysis: Analysis) -> None:
             judged = tuple(item.hash for item in (pair.a, pair.b) if item)
             decisions.add(store, pair.number, Decision(CONFIRMED, BANK, now(), judged=judged))
         restate(store, with_copies(store, new))
-
-
-def _named_pairs(job: Job, store: Store, analysis: Analysis) -> list[tuple[int, int]]:
-    bank = analysis.items
-    if not (column := enemy_column(bank.column_names)):
-        return []
-    numbers = dict(store.execute("SELECT id, item FROM items WHERE NOT retired").fetchall())
-    cells = zip(bank["id"].to_pylist(), bank[column].to_pylist(), strict=True)
-    return [(numbers[a], numbers[b]) for a, b in declared_enemies(cells, numbers, job.warn)]

@@ -26,6 +26,9 @@ UPDATE decisions SET final = 0 WHERE final AND decision NOT IN (
 DROP TABLE counted;
 ALTER TABLE decisions RENAME COLUMN final TO settles;
 ALTER TABLE decisions ADD COLUMN alone INTEGER NOT NULL DEFAULT 0;  -- not for exact copies
+-- The ids of an imported row without hashes, by which it is known again once they name other items.
+ALTER TABLE decisions ADD COLUMN typed_ids TEXT;
+CREATE INDEX decisions_by_ids ON decisions (typed_ids) WHERE typed_ids IS NOT NULL;
 CREATE TRIGGER decisions_stay BEFORE UPDATE ON decisions
 BEGIN SELECT raise(ABORT, 'decisions are never changed'); END;
 

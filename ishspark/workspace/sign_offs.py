@@ -110,9 +110,10 @@ def _record(store: Store, number: int) -> dict[str, Any]:
     touching, search = _touching(store, held), Search.kept(store)
     swapped = [each for each in swaps.standing(store, number) if each.substitute in versions]
     ids = items.get(store, (each.item for each in swapped))
-    columns = [*decision_tables.RECORD_COLUMNS, "finding"]
     return {
         "version": __version__,
+        "last_run": store.value("SELECT max(run) FROM runs"),
+        "last_decision": store.value("SELECT coalesce(max(decision), 0) FROM decisions"),
         "synced": store.value("SELECT at FROM runs WHERE job = 'sync' ORDER BY run DESC"),
         "items": [versions[item] for item in held],
         "enemy_settings": search.settings.model_dump(include={"min_score", "within", "encoder"})
@@ -120,10 +121,9 @@ def _record(store: Store, number: int) -> dict[str, Any]:
         "leak_settings": sources.leak_settings(store).model_dump(include={"min_score", "encoder"}),
         "sources": sources.described(store),
         "closest": len(closest.of_form(store, number)),
-        "findings": [finding for finding, is_listed in touching.items() if is_listed],
         "open_leads": open_leads(store, held),
         "decisions": [
-            {name: row.get(name) for name in columns}
+            {name: row.get(name) for name in decision_tables.RECORD_COLUMNS}
             for row in decision_tables.described(store, touching)
             if row["status"] in ("applied", "overruled")
         ],
@@ -135,13 +135,14 @@ def _record(store: Store, number: int) -> dict[str, Any]:
     }
 
 
-def _touching(store: Store, held: Sequence[int]) -> dict[int, bool]:
-    """The pairs on a form and its items' leaks and leads, each with whether a search lists it."""
+def _touching(store: Store, held: Sequence[int]) -> list[int]:
+    """The pairs on a form, and the leaks and leads of its items and of their clones."""
     query = f"""
-        SELECT finding, found AND queue IN ('pair', 'leak') FROM findings INDEXED BY findings_by_a
-        WHERE a {AMONG} AND (b IS NULL OR +b {AMONG})
+        SELECT finding FROM findings INDEXED BY findings_by_a
+        WHERE a {AMONG} AND (b IS NULL OR +b {AMONG} AND +a {AMONG})
     """
-    return dict(store.execute(query, [listed(held)] * 2).fetchall())
+    related = {*held, *(clone for item in held for clone in forms.clones(store, item))}
+    return store.column(query, [listed(related), listed(held), listed(held)])
 
 
 def open_leads(store: Store, held: Sequence[int]) -> int:
@@ -155,11 +156,11 @@ def open_leads(store: Store, held: Sequence[int]) -> int:
 def _lapse(store: Store, number: int, record: dict[str, Any]) -> str | None:
     if not (form := forms.get(store, number)):
         return "the form was withdrawn"
-    signed = {each["item"]: each for each in record["items"]}
-    if signed.keys() != set(form.items):
+    if {each["item"] for each in record["items"]} != set(form.items):
         return "the form now holds other items"
     held = items.get(store, form.items)
-    if edited := [each.id for each in held.values() if each.hash != signed[each.number]["hash"]]:
+    query = f"SELECT id FROM items WHERE item {AMONG} AND written_in > ? ORDER BY id"
+    if edited := store.column(query, [listed(held), record["last_run"]]):
         return f"{few(edited)} changed"
     if form.retired:
         return f"{few([held[item].id for item in form.retired])} retired"
@@ -167,10 +168,13 @@ def _lapse(store: Store, number: int, record: dict[str, Any]) -> str | None:
         return f"a leak touches {few([*dict.fromkeys(held[e.item].id for e in form.exposures)])}"
     if form.conflicts:
         return "it holds a pair of enemies"
-    # One that shares an earlier decision, as in an export that grew, brings nothing to judge.
-    new = {each for each, is_listed in _touching(store, form.items).items() if is_listed}
-    judged = {each["finding"] for each in record["decisions"]}
-    query = f"SELECT 1 FROM decisions WHERE finding {AMONG}"
-    if store.value(query, [listed(new - set(record["findings"]) - judged)]):
-        return "a leak or a pair of enemies was found since, though it is dismissed"
+    # A finding that only shares an earlier decision, as in an export that grew, brings no news.
+    query = f"""
+        SELECT 1 FROM decisions JOIN findings USING (finding)
+        WHERE finding {AMONG} AND decision > ? AND decision NOT IN (SELECT decision FROM undos)
+        AND (verdict = 'confirmed' OR found_in > ? AND queue IN ('pair', 'leak'))
+    """
+    since = record["last_decision"], record["last_run"]
+    if store.value(query, [listed(_touching(store, form.items)), *since]):
+        return "a leak or a pair of enemies has touched it since, though that is dismissed"
     return None

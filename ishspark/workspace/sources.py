@@ -19,7 +19,7 @@ from ishspark.workspace.store import Store, to_json
 SOURCES = "sources"
 Row = dict[str, Any]
 _LATEST = """(
-    SELECT name, parts, read_in FROM (
+    SELECT name, hash, parts, read_in FROM (
         SELECT *, row_number() OVER (PARTITION BY name ORDER BY read_in DESC, rowid DESC) AS age
         FROM sources
     ) WHERE age = 1
@@ -111,10 +111,15 @@ def leak_settings(store: Store) -> LeakSettings:
 
 
 def coverage(store: Store) -> Coverage:
-    """Only the latest scan of each name counts, since an export that grew holds its past."""
+    """Only the latest file of each name counts. One that is kept can be searched, so it must be."""
     patterns = leak_settings(store).pass_over
-    scans = store.execute(f"SELECT read_in, name FROM {_LATEST} ORDER BY 1, 2").fetchall()
-    oldest = next((tuple(each) for each in scans if not is_passed_over(each[1], patterns)), None)
+    scans = store.execute(f"SELECT read_in, name, hash FROM {_LATEST} ORDER BY 1, 2").fetchall()
+    due = (
+        (run, name)
+        for run, name, hash in scans
+        if not is_passed_over(name, patterns) or _place(store, hash).exists()
+    )
+    oldest = next(due, None)
     query = f"""
         SELECT part.value FROM {_LATEST}, json_each(parts) AS part
         WHERE json_array_length(part.value, '$.unread')

@@ -10,6 +10,7 @@ import pyarrow as pa
 from ishspark.decisions import files, record
 from ishspark.decisions.dates import now
 from ishspark.decisions.files import Entry
+from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.workspace import decisions, items, recording
 from ishspark.workspace.analysis import Analysis
@@ -27,10 +28,12 @@ def import_rows(
 ) -> None:
     """`rows` are those of a verdict file. `who` stands for the rows that name nobody."""
     entries = files.read_entries(rows, job.warn, who or current_user(), settles)
+    on_pairs = [each for each in entries if not each.evidence_id]
+    outdated = {(each.file, each.row) for each in on_pairs if _was_on_other_items(store, each)}
     placed = _on_leaks(store, [each for each in entries if each.evidence_id])
-    placed += _on_pairs(job, store, [each for each in entries if not each.evidence_id])
+    placed += _on_pairs(job, store, [e for e in on_pairs if (e.file, e.row) not in outdated])
     files.refuse_clashes(placed)
-    met = {(entry.file, entry.row) for _, entry in placed}
+    met = {(entry.file, entry.row) for _, entry in placed} | outdated
     cause = "this verdict is on nothing that the workspace holds, and is not imported"
     job.reader.reject([each.problem(cause) for each in entries if (each.file, each.row) not in met])
     with store.transaction():
@@ -47,6 +50,11 @@ def import_rows(
             "{:,} verdict(s) without a date were given before, and have since been corrected, "
             "undone or overtaken by an edit (first: {}, row {}). They change nothing; to decide so "
             "anew, put today's date in the column when".format(len(stale), *stale[0])
+        )
+    if outdated:
+        job.warn(
+            "{:,} verdict(s) were given before, when their ids named other items (first: {}, row "
+            "{}). They stay with those items".format(len(outdated), *min(outdated))
         )
     if disputes:
         job.warn(
@@ -81,6 +89,20 @@ def add_pairs(store: Store, analysis: Analysis, pairs: Sequence[Pair]) -> None:
             recording.record_unlisted(store, run, table, named, found=False)
 
 
+def _typed_ids(entry: Entry) -> str | None:
+    """Those of a row that knows its items by nothing else."""
+    return None if entry.evidence_id or all(entry.decision.judged) else listed(sorted(entry.ids))
+
+
+def _was_on_other_items(store: Store, entry: Entry) -> bool:
+    query = "SELECT finding FROM decisions WHERE typed_ids = ?"
+    made = decisions_on(store, store.column(query, [_typed_ids(entry)]))
+    if not (given := {n for n, own in made.items() if record.entered_before(entry.decision, own)}):
+        return False
+    a, b = (items.number_of(store, id) or 0 for id in entry.ids)
+    return given.isdisjoint(pair_findings(store, [(a, b)]).values())
+
+
 def _on_pairs(job: Job, store: Store, entries: list[Entry]) -> Placed:
     named = []
     for entry in entries:
@@ -113,7 +135,7 @@ def _item_named(store: Store, id: str, hash: str, other: int | None) -> int | No
 
 
 def _on_leaks(store: Store, entries: list[Entry]) -> Placed:
-    """In the file that a row names, else in one of that name, else wherever its words stand."""
+    """In the file that a row names, else in one of that name. If it names none, in any."""
     known = defaultdict(list)
     query = "SELECT finding, source, evidence FROM findings WHERE source IS NOT NULL"
     for number, source, stored in store.execute(query) if entries else ():
@@ -121,7 +143,7 @@ def _on_leaks(store: Store, entries: list[Entry]) -> Placed:
             known[json.loads(stored).get("evidence_id"), place].append(number)
     placed = []
     for entry in entries:
-        places = (entry.source, files.file_name(entry.source), "")
+        places = (entry.source, files.file_name(entry.source))
         found = next(filter(None, (known[entry.evidence_id, place] for place in places)), [])
         placed += [(number, entry) for number in found]
     return placed
@@ -135,11 +157,17 @@ def _enter(store: Store, number: int, entry: Entry) -> str:
             decisions.add_note(store, number, same, new.who, new.note)
         stands = not same.lapsed and same in record.latest_of(new.who, made)
         return "known" if stands or new.at else "stale"
+    own = record.latest_of(new.who, made)
+    if entry.has_unclear_date and own and own[0].verdict != new.verdict:
+        cause = (
+            "its date is unclear, and its maker has also decided otherwise; write it as 2026-01-31"
+        )
+        raise InputError.from_problems([entry.problem(cause)])
     query = f"SELECT first.hash, second.hash FROM {SUBJECTS} WHERE finding = ?"
     current = store.execute(query, [number]).fetchone()
     judged = tuple(given or own for given, own in zip(new.judged, current, strict=False))
     at = new.at or record.dated_last(new.who, made, now())
-    decisions.add(store, number, replace(new, judged=judged, at=at))
+    decisions.add(store, number, replace(new, judged=judged, at=at), _typed_ids(entry))
     return "added"
 
 

@@ -39,6 +39,8 @@ def test_the_verdict_in_force_goes_by_dates_and_not_by_the_order_of_entry(decisi
 
 def test_a_date_without_a_time_does_not_lose_to_an_earlier_entry_of_its_day():
     assert agreed([made("A", "1"), made("A", "2", time="00:00:00")]) == "2"
+    timed = [made("A", "1", time="15:00:00"), made("A", "2", time="09:00:00")]
+    assert agreed([*timed, made("B", "1", time="00:00:00")]) == "1"
 
 
 def test_a_fault_that_was_upheld_counts_after_an_edit_and_a_dismissal_does_not():

@@ -56,7 +56,8 @@ def test_an_enemy_id_that_names_no_item_is_told():
 
 
 def test_only_a_status_that_means_in_use_is_eligible_unless_the_user_says_otherwise():
-    typed = [None, "Operational", "In use", "DRAFT", "Pre-test", "Retired 2024", "Do not use"]
-    assert list(map(Statuses().is_eligible, typed)) == [True] * 3 + [False] * 4
-    assert list(map(Statuses().is_retired, typed)) == [False] * 5 + [True] * 2
+    typed = [None, "Operational", "In use", "DRAFT", "Pre-test", "Not retired"]
+    typed += ["Retired 2024", "Do not use - old", "permanently_retired"]
+    assert list(map(Statuses().is_eligible, typed)) == [True] * 3 + [False] * 6
+    assert list(map(Statuses().is_retired, typed)) == [False] * 6 + [True] * 3
     assert list(filter(Statuses(["pretest"]).is_eligible, typed)) == ["Pre-test"]

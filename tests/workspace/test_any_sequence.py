@@ -242,8 +242,8 @@ class Month:
 
     def give(self, file, settles):
         self.either(
-            ["decisions", "ws", "--verdicts", file, *["--settle"] * settles],
-            lambda: self.workspace.decide(file, settle=settles),
+            ["decisions", "ws", "--verdicts", file, "--who", "Lead", *["--settle"] * settles],
+            lambda: self.workspace.decide(file, "Lead", settle=settles),
         )
 
     def compare(self):

@@ -205,6 +205,7 @@ def test_enemies_that_the_bank_names_no_more_are_undone(workspace, bank):
     for _ in range(2):
         workspace.sync(named)
     workspace.sync(named.replace({"Enemy IDs": {"MED-09; PHY-01": "PHY-01"}}))
+    workspace.sync(bank)
     made = workspace.decisions()
     assert dict(made[["id_b", "status"]].values) == {"MED-09": "undone", "PHY-01": "applied"}
     assert made.who.tolist() == ["The bank"] * 2
@@ -248,9 +249,12 @@ def test_a_form_is_signed_off_once_its_closest_pairs_are_read_and_lapses(cli, wo
             workspace.forms()
         [leak] = findings.of_item(store, items.number_of(store, "MED-09"))[:1]
         decisions.decide(store, [leak.number], "dismissed", "Security")
-    with pytest.warns(UserWarning, match="lapsed: a leak .* though it is dismissed"):
+    with pytest.warns(UserWarning, match="lapsed: a leak .* though that is dismissed"):
         workspace.forms()
     workspace.sync(edited(bank, "GEO-04", "Which is the longest river of Europe?"))
+    with pytest.warns(UserWarning, match="lapsed: GEO-04 changed"):
+        workspace.forms()
+    workspace.sync(bank)
     with pytest.warns(UserWarning, match="lapsed: GEO-04 changed"):
         workspace.forms()
 

@@ -8,6 +8,8 @@ import pytest
 from ishspark.workspace import forms, items, leak_records
 from tests.support.workspace import bank_of, put_bank, put_leaks
 
+pytestmark = pytest.mark.filterwarnings("ignore:Failed")
+
 
 def post(file, *posted):
     lines = [f"{item.stem} {' / '.join(item.options)}" for item in posted]
@@ -96,3 +98,19 @@ def test_a_source_that_cannot_be_read_clears_no_form_until_it_is_passed_over(cli
     assert cli("leaks", "ws", "--sources", "found", "--pass-over", "x", "--overwrite").status == 0
     assert workspace.forms().passes
     assert cli("leaks", "ws", "--pass-over", "none", "--overwrite").status == 3
+
+
+def test_a_dismissal_in_one_source_clears_no_leak_in_another(workspace, item):
+    leaks = workspace.leaks(post("dump.txt", item["BIO-03"]))
+    with pytest.warns(UserWarning, match="on nothing that the workspace holds"):
+        workspace.decide(leaks.assign(source="our-sample-paper.txt", verdict="not_leak"))
+    assert workspace.leaks().id.tolist() == ["BIO-03"]
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_to_pass_a_source_over_spares_it_a_search_only_if_it_is_gone(
+    workspace, bank, new_items, item, kept
+):
+    workspace.leaks(post("dump.txt", item["NEW-04"]), keep_sources=kept, pass_over="dump.txt")
+    workspace.sync(pd.concat([bank, new_items]))
+    assert workspace.forms(pd.DataFrame({"form": ["A"], "id": ["NEW-04"]})).passes != kept

@@ -8,6 +8,8 @@ from ishspark.workspace import decisions
 from ishspark.workspace.store import Store
 from tests.support.workspace import CASES, edited, pairs_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:Failed")
+
 
 def read(file):
     return pd.read_csv(file, encoding="utf-8-sig")
@@ -125,3 +127,25 @@ def test_an_export_that_comes_back_with_more_verdicts_leaves_the_panels_work_alo
         after[: len(before)].equals(before)
         and after.who[len(before) :].tolist() == ["Importer"] * 3
     )
+
+
+def test_a_settlement_is_the_leads_whoever_gave_the_verdict_first(workspace):
+    workspace.decide(CASES / "newer.csv", "Lead", settle=True)
+    workspace.decide(read(CASES / "first.csv").assign(who="Reviewer 1"))
+    made = workspace.decisions()[["who", "status"]].values.tolist()
+    assert made == [["Lead", "applied"], ["Reviewer 1", "overruled"]]
+
+
+def test_an_unclear_date_overrules_nothing(workspace):
+    workspace.decide(CASES / "newer.csv")
+    older = read(CASES / "newer.csv").assign(verdict="not_enemy", when="03/04/2025")
+    with pytest.raises(ishspark.InputError, match="its date is unclear"):
+        workspace.decide(older)
+
+
+def test_a_file_given_again_stays_with_its_items_after_their_ids_have_moved(workspace, bank):
+    workspace.decide(CASES / "older.csv")
+    workspace.sync(bank.assign(id=[*bank.id[1:], "ZZZ-01"]))
+    with pytest.warns(UserWarning, match="when their ids named other items"):
+        workspace.decide(CASES / "older.csv")
+    assert workspace.decisions().id_a.tolist() == ["BIO-03"]

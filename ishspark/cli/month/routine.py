@@ -1,4 +1,4 @@
-"""The month's steps: sync, enemies, leaks and forms."""
+"""The month's steps: sync, leaks, enemies and forms."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -89,12 +89,15 @@ def _steps(project: ProjectSettings, of_sync: Sequence[str]) -> Iterator[list[st
     reading += ["--strict"] * project.strict + ["--accept-reading"] * project.accept_reading
     banks = [filesystem.absolute(path) for path in project.bank]
     yield ["sync", *banks, f"--workspace={workspace}", *reading, *of_sync]
-    yield ["enemies", workspace, *_flags("verdicts", filled(project.verdicts))]
     with Store.open(workspace) as store:
         was_scanned, has_forms = store.last_run("leaks"), forms.names(store)
+    verdicts = _flags("verdicts", filled(project.verdicts))
+    # The scan comes first, since it may be the first to find what a verdict is about.
     if (sources := filled(project.sources)) or was_scanned:
         keep = ["--keep-sources"] * project.keep_sources
-        yield ["leaks", workspace, *keep, *_flags("sources", sources)]
+        yield ["leaks", workspace, *keep, *_flags("sources", sources), *verdicts]
+        verdicts = []
+    yield ["enemies", workspace, *verdicts]
     if project.forms or has_forms:
         yield ["forms", workspace, *_flags("forms", project.forms)]
 
