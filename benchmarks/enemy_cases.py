@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from zlib import crc32
 
 import pandas as pd
-import pyarrow as pa
 
-import ishspark
-from ishspark.enemies.comparison import PreparedBank
-from ishspark.enemies.settings import EnemySettings
-from ishspark.enemies.texts import STOCK_OPTION
-from ishspark.formats.items import items_from_table
+from fitting import splits
+from fitting.corpus import by_hash
 from ishspark.formats.keys import positions_of
+from ishspark.matching.parts import STOCK_OPTION
 from ishspark.text.tokens import tokenize
+
+MIXED_BANK = {"medqa": 3000, "medmcqa": 3500, "arc": 2000, "mmlu": 2100}
 
 
 @dataclass(frozen=True)
@@ -28,67 +26,44 @@ class Lookup:
     bank: pd.DataFrame
 
 
-def read_pairs(data: Path, name: str) -> pd.DataFrame:
-    return pd.read_json(data / "pairs" / f"{name}.jsonl", lines=True, dtype={"id": str})
-
-
 @cache
 def read_banks(data: Path, name: str = "") -> pd.DataFrame:
-    items = ishspark.read_items(data / "banks" / (name and f"{name}.jsonl"))
-    return items[["id", "stem", "options", "key", "topic"]]
+    names = [name] if name else sorted(file.stem for file in (data / "banks").glob("*.jsonl"))
+    return pd.concat([splits.read(data, f"banks/{each}") for each in names], ignore_index=True)
 
 
-def read_written(data: Path, name: str) -> pd.DataFrame:
-    return pd.read_json(data / "written" / f"{name}.jsonl", lines=True, dtype=False)
-
-
-def by_hash(items: pd.DataFrame, count: int) -> pd.DataFrame:
-    """A sample that depends on nothing but the ids."""
-    return items.iloc[items.id.map(lambda id: crc32(id.encode())).argsort(kind="stable")[:count]]
-
-
-def prepare(items: pd.DataFrame, **options) -> PreparedBank:
-    table = items_from_table(pa.Table.from_pandas(items, preserve_index=False))
-    space = ishspark.Space.from_texts(["no space is needed to score a pair"] * 9)
-    return PreparedBank.of(table, EnemySettings(), space=space, **options)
+def mixed_bank(data: Path, ids: pd.Series) -> pd.DataFrame:
+    """About 11,000 items of medicine, science, radio and other subjects, with these among them."""
+    banks = read_banks(data)
+    drawn = [by_hash(read_banks(data, name), size) for name, size in MIXED_BANK.items()]
+    others = banks[banks.id.str.startswith("technician-2018") | banks.id.isin(ids)]
+    return pd.concat([*drawn, others]).drop_duplicates("id")
 
 
 def medical_questions(data: Path) -> list[Lookup]:
-    pairs = read_pairs(data, "medical_questions").query("label == 1")
-    bank = pd.DataFrame({"id": pairs.id, "stem": pairs.a})
-    return [Lookup(_queries(pairs.b, pairs.id), bank)]
+    pairs = splits.rewordings(data, "medical_questions").query("label == 1")
+    return [Lookup(_queries(pairs, pairs.id), pd.DataFrame({"id": pairs.id, "stem": pairs.a}))]
 
 
 def radio_rewordings(data: Path) -> list[Lookup]:
-    pairs, bank = read_pairs(data, "radio_rewordings"), read_banks(data, "radio_technician")
+    pairs, bank = splits.rewordings(data, "radio_rewordings"), read_banks(data, "radio_technician")
     return [
-        Lookup(_queries(some.b, some.id), bank[bank.id.str.startswith(edition)])
+        Lookup(_queries(some, some.id), bank[bank.id.str.startswith(edition)])
         for edition, some in pairs.groupby(pairs.id.str.partition(":")[0])
     ]
 
 
 def mmlu_rephrased(data: Path) -> list[Lookup]:
-    pairs = read_pairs(data, "mmlu_rephrased")
-    return [Lookup(_queries(pairs.b, pairs.id), read_banks(data))]
+    pairs = splits.rewordings(data, "mmlu_rephrased")
+    return [Lookup(_queries(pairs, pairs.id), read_banks(data))]
 
 
 def drug_name_swaps(data: Path) -> list[Lookup]:
-    pairs = read_pairs(data, "drug_name_swaps")
-    ids = [f"original-{place}" for place in range(len(pairs))]
+    pairs = splits.rewordings(data, "drug_name_swaps")
+    ids = pd.Series([f"original-{place}" for place in range(len(pairs))])
     originals = pd.DataFrame({"id": ids, "stem": pairs.a, "options": pairs.a_options})
-    queries = _queries(pairs.b, pd.Series(ids)).assign(options=pairs.b_options)
+    queries = _queries(pairs, ids).assign(options=pairs.b_options)
     return [Lookup(queries, pd.concat([read_banks(data), originals]))]
-
-
-def labelled_questions(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The medical questions as one bank, and their pairs as id_a, id_b and label."""
-    pairs = read_pairs(data, "medical_questions")
-    stems = pd.unique(pd.concat([pairs.a, pairs.b]))
-    ids = {stem: f"q{place:04}" for place, stem in enumerate(stems)}
-    labels = pd.DataFrame(
-        {"id_a": pairs.a.map(ids), "id_b": pairs.b.map(ids), "label": pairs.label}
-    )
-    return pd.DataFrame({"id": ids.values(), "stem": stems}), labels.query("id_a != id_b")
 
 
 def plant_cues(bank: pd.DataFrame, count: int, kept: float, seed: int = 0) -> pd.DataFrame:
@@ -122,6 +97,6 @@ def _targets(bank: pd.DataFrame) -> Iterator[tuple[pd.Series, str]]:
             yield item, key
 
 
-def _queries(stems: pd.Series, originals: pd.Series) -> pd.DataFrame:
-    ids = [f"new-{place}" for place in range(len(stems))]
-    return pd.DataFrame({"id": ids, "stem": list(stems), "original": list(originals)})
+def _queries(pairs: pd.DataFrame, originals: pd.Series) -> pd.DataFrame:
+    columns = {"stem": pairs.b, "original": originals, "fitted": pairs.fitted}
+    return pd.DataFrame(columns).assign(id=[f"new-{place}" for place in pairs.index])

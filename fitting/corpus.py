@@ -21,7 +21,7 @@ def by_hash(items: pd.DataFrame, count: int) -> pd.DataFrame:
 
 
 def as_table(items: pd.DataFrame) -> pa.Table:
-    held = [name for name in ("id", "stem", "options", "key") if name in items]
+    held = [name for name in ("id", "passage", "stem", "options", "key") if name in items]
     return items_from_table(pa.Table.from_pandas(items[held], preserve_index=False))
 
 

@@ -32,6 +32,7 @@ def is_fitted(name: str) -> bool:
     return crc32(name.encode()) % 2 == 0
 
 
+@cache
 def wording(stem: str) -> str:
     """The same for the copies and editions of a stem."""
     return " ".join(tokenize(stem))

@@ -1,7 +1,7 @@
 """The base of every group of settings."""
 
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,10 +12,12 @@ class Settings(BaseModel):
     """Immutable, checked values. A wrong or unknown one raises `InputError`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    idle: ClassVar[tuple[str, ...]] = ()
+    """Names that stored workspaces and settings files hold, and that have nothing left to set."""
 
     def __init__(self, **values: Any) -> None:
         try:
-            super().__init__(**values)
+            super().__init__(**{n: value for n, value in values.items() if n not in self.idle})
         except ValidationError as error:
             raise InputError(self._explain(error)) from None
 

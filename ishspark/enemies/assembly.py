@@ -7,9 +7,11 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ishspark.enemies.bank import Identities
 from ishspark.enemies.catalog import Catalog
-from ishspark.enemies.hashes import Hashes, mixed
-from ishspark.enemies.scope import Rows
+from ishspark.enemies.copies import first_alike
+from ishspark.matching.hashes import mixed
+from ishspark.matching.vectors import Rows
 
 
 class Sets(NamedTuple):
@@ -39,12 +41,17 @@ def cluster_order(a: Rows, b: Rows, items: int) -> NDArray[np.intp]:
     return np.minimum(place[a], place[b]).argsort(kind="stable")
 
 
-def copies(hashes: Hashes, catalog: Catalog) -> Sets:
+def copies(identities: Identities, catalog: Catalog) -> Sets:
     """Items of one group with the same question and options, in the order of their first rows.
 
     Where new items are checked against old ones, a set holds some of each.
     """
-    keys = hashes + mixed(catalog.groups.astype(np.uint64))
+    copy, key = identities["copy"], identities["key"]
+    keys = first_alike(copy + identities["exact"], catalog.groups)
+    # Where the keys are equal, a capital or an indent has evidently made no other question.
+    alike = first_alike(copy + mixed(key + identities["exact"] * (key == 0)), catalog.groups)
+    np.minimum.at(keys, alike, keys)
+    keys = keys[alike]
     _, first, number, sizes = np.unique(keys, True, True, True)
     kept = sizes[number] > 1
     if catalog.split is not None:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.enemies.blocks import Blocks, Identities
-from ishspark.enemies.hashes import mixed
+from ishspark.enemies.bank import Bank, Identities, same_text
 from ishspark.enemies.kinds import CUES, NEAR_COPY_TERMS
-from ishspark.enemies.scope import Pairs, Rows, Scope, stretches
-from ishspark.enemies.scoring import Scored, joined
+from ishspark.enemies.scope import Pairs
+from ishspark.enemies.scoring import Scored
 from ishspark.enemies.settings import EnemySettings
 from ishspark.engine.base import Engine
+from ishspark.matching.hashes import mixed
+from ishspark.matching.profiles import stretches
+from ishspark.matching.vectors import Rows
 
 ROUNDS = 3
 """An item is tried with this many centres at most."""
@@ -28,17 +30,17 @@ class Copies:
     def of(
         cls,
         engine: Engine,
-        blocks: Blocks,
+        bank: Bank,
         identities: Identities,
         groups: Rows,
         split: int | None,
         settings: EnemySettings,
     ) -> "Copies":
         rows = np.arange(len(groups), dtype=np.int32)
-        first = first_alike(identities.text, 2 * groups + (rows >= (split or 0)))
+        first = first_alike(same_text(identities), 2 * groups + (rows >= (split or 0)))
         if split is not None or settings.lists_every_pair:
             return cls(first, np.full(len(rows), -1, np.int32))
-        centre = _centres(engine, blocks, identities, groups, first, settings)
+        centre = _centres(engine, bank, identities, groups, first, settings)
         is_large = np.bincount(centre)[centre] > settings.max_candidates
         centre = np.where(is_large, centre, -1).astype(np.int32)
         return cls(np.where(is_large, rows, first), centre)
@@ -62,14 +64,6 @@ class Copies:
         ahead = np.arange(len(members))[:, None] + np.arange(1, count + 1)
         a, b = members.repeat(count), members[low + (ahead - low) % (high - low)].ravel()
         return a[a != b], b[a != b]
-
-    def sure_pairs(self, identities: Identities, groups: Rows, split: int | None) -> Pairs:
-        """Searched rows with one question and options, and with itself each that has copies."""
-        rows = np.flatnonzero(self.searched).astype(np.int32)
-        sets = first_alike(identities.copy[rows], groups[rows])
-        a, b = Scope.of(sets, None if split is None else int(rows.searchsorted(split))).all_pairs()
-        own = np.flatnonzero(np.bincount(self.first) > 1)[: 0 if split is not None else None]
-        return np.append(rows[a], own).astype(np.int32), np.append(rows[b], own).astype(np.int32)
 
     def count(self, pairs: Scored) -> int:
         """How many pairs `spread` will give."""
@@ -99,7 +93,7 @@ def first_alike(hashes: NDArray[np.integer], groups: NDArray[np.integer]) -> Row
 
 def _centres(
     engine: Engine,
-    blocks: Blocks,
+    bank: Bank,
     identities: Identities,
     groups: Rows,
     first: Rows,
@@ -107,18 +101,18 @@ def _centres(
 ) -> Rows:
     """For each row, the most typical item that it is a near copy of, or itself.
 
-    Only items that share a sketch with very many are tried, each with a few centres.
+    Only items that share a gist or a band with very many are tried, each with a few centres.
     """
     rows, crowds = np.arange(len(first), dtype=np.int32), []
     typical = np.zeros(len(first), np.int64)
-    for sketch in identities.sketches.T:
+    for sketch in (identities["gist"], *identities["bands"].T):
         bucket = first_alike(sketch, groups)
         sizes = np.bincount(bucket)[bucket]
         crowded = np.flatnonzero((sizes > settings.max_candidates / 2) & (first == rows))
         crowds.append((crowded, bucket[crowded]))
         typical[crowded] += sizes[crowded]
     # The fewer words a centre has of its own, the more of its family are near copies of it.
-    by_rank = np.argsort(-typical / identities.terms.clip(NEAR_COPY_TERMS), kind="stable")
+    by_rank = np.argsort(-typical / identities["words"].clip(NEAR_COPY_TERMS), kind="stable")
     by_rank = by_rank.astype(np.int32)
     rank, centre = by_rank.argsort(), rows.copy()
     offers = []
@@ -132,7 +126,7 @@ def _centres(
     for round_ in range(ROUNDS):
         tried = np.flatnonzero((turn == round_) & (centre[members] == members))
         tried = tried[offered[tried].argsort(kind="stable")]
-        pairs = joined(blocks.score(offered[tried], members[tried], engine))
+        pairs = bank.score(offered[tried], members[tried], engine)
         pairs = pairs[(pairs["score"] >= settings.enemy_cut) & ~np.isin(pairs["kind"], CUES)]
         centre[pairs["b"]] = pairs["a"]
     while (centre[centre] != centre).any():

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.enemies.blocks import Blocks
+from ishspark.enemies.bank import Bank
 from ishspark.enemies.listing import LABELS, ORDER
-from ishspark.enemies.scope import Rows, Scope
+from ishspark.enemies.scope import Scope
 from ishspark.enemies.scoring import Scored, codes_of, joined
 from ishspark.enemies.verdicts import Decisions, cells_of
 from ishspark.engine.base import Engine
@@ -22,6 +22,7 @@ from ishspark.forms.check import Facts, Form, Pair
 from ishspark.forms.files import FormFile, read_forms
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
+from ishspark.matching.vectors import Rows
 
 
 class FormRequest(NamedTuple):
@@ -86,7 +87,7 @@ def write(
 
 
 def find_conflicts(
-    engine: Engine, forms: Forms, blocks: Blocks, decisions: Decisions, cut: float
+    engine: Engine, forms: Forms, bank: Bank, decisions: Decisions, cut: float
 ) -> tuple[Scored, Rows]:
     """The enemies that share a form, and those forms. Every pair of a form is scored."""
     scope, enemies = Scope.of(forms.form), np.append(decisions.confirmed, decisions.reopened)
@@ -94,7 +95,7 @@ def find_conflicts(
 
     def conflicts(task: slice) -> Iterator[tuple[Scored, Rows]]:
         for first, second in scope.stretched(task):
-            pairs = blocks.score(forms.row[first], forms.row[second])
+            pairs = bank.score(forms.row[first], forms.row[second])
             codes = codes_of(pairs)
             meet = ((pairs["score"] >= cut) & ~np.isin(codes, cleared)) | np.isin(codes, enemies)
             yield pairs[meet], forms.form[first[meet]]

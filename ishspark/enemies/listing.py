@@ -7,17 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ishspark.decisions.content import content_hashes
 from ishspark.enemies.catalog import Segments
-from ishspark.enemies.hashes import content_hashes, spell_hash
 from ishspark.enemies.kinds import A_GIVES_B, B_GIVES_A, Kind
-from ishspark.enemies.lexicon import Lexicon
-from ishspark.enemies.quoting import quote_items
 from ishspark.enemies.reasons import explain
 from ishspark.enemies.scoring import Scored, codes_of, turned
 from ishspark.job.segments import item_tokens
+from ishspark.matching.matcher import Matcher
+from ishspark.matching.quoting import quote_items
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.space.space import Space
-from ishspark.text.analyzer import Analyzer
 
 ENEMY_SCHEMA = pa.schema(
     {
@@ -48,12 +47,11 @@ REOPENED = "Confirmed as enemies, but people differ or an item has changed since
 
 @dataclass(frozen=True)
 class Lister:
-    analyzer: Analyzer
-    lexicon: Lexicon
+    matcher: Matcher
     space: Space
     reopened: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def of_rows(self, segments: Segments, pairs: Scored, by_id: bool) -> pa.Table:
+    def of_rows(self, segments: Segments[pa.Table], pairs: Scored, by_id: bool) -> pa.Table:
         """With `by_id`, the lower id of each pair comes first."""
         rows = np.union1d(pairs["a"], pairs["b"])
         items, reopened = segments.take(rows), np.isin(codes_of(pairs), self.reopened)
@@ -69,15 +67,15 @@ class Lister:
         if not len(pairs):
             return ENEMY_SCHEMA.empty_table()
         a, b = pairs["a"].copy(), pairs["b"].copy()
-        quoted = quote_items(items, self.analyzer, self.lexicon)
-        facts = np.column_stack([a, b, pairs["kind"], pairs["direction"], reopened]).tolist()
+        quoted = quote_items(items, self.matcher)
+        facts = [a, b, reopened, pairs["kind"], pairs["direction"], pairs["negated"]]
         reasons = [
-            REOPENED * again + explain(quoted[first], quoted[second], kind, direction)
-            for first, second, kind, direction, again in facts
+            REOPENED * again + explain(quoted[first], quoted[second], *relation)
+            for first, second, again, *relation in np.column_stack(facts).tolist()
         ]
         texts = pa.table({"stem": items["stem"].cast(pa.string()), "options": items["options"]})
         bank = EncodedBank.from_tokens(item_tokens(texts, self.space.settings.analyzer), self.space)
-        hashes = pa.array(map(spell_hash, content_hashes(items).tolist()), pa.string())
+        hashes = pa.array(content_hashes(items), pa.string())
         parts = ["stem", "key", "distractors"]
         columns = [
             items["id"].take(a),

@@ -10,14 +10,14 @@ from ishspark.decisions.files import Entry
 from ishspark.enemies import forms as form_check
 from ishspark.enemies import tables
 from ishspark.enemies.assembly import cluster_order
-from ishspark.enemies.catalog import Catalog
+from ishspark.enemies.catalog import Catalog, segment_size
 from ishspark.enemies.findings import Findings, find
 from ishspark.enemies.forms import FormRequest, Forms
 from ishspark.enemies.kinds import Kind
 from ishspark.enemies.listing import ENEMY_SCHEMA, LABELS, NEAREST_ORDER, ORDER, Lister
-from ishspark.enemies.scan import is_exhaustive
 from ishspark.enemies.scope import Scope
 from ishspark.enemies.scoring import Scored, codes_of
+from ishspark.enemies.search import is_exhaustive
 from ishspark.enemies.settings import EnemySettings
 from ishspark.enemies.verdicts import declared
 from ishspark.enemies.verdicts import write as write_verdicts
@@ -25,11 +25,10 @@ from ishspark.engine.shards import Shards
 from ishspark.items.same_pictures import list_same_pictures
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
-from ishspark.models.encoder import Encoder
+from ishspark.matching.matcher import Matcher
 from ishspark.similarity import spaces
 from ishspark.similarity.pair_items import ITEM_TABLES, with_items
 from ishspark.similarity.space.space import Space
-from ishspark.text.analyzer import Analyzer
 from ishspark.text.glossary import Glossary
 
 FEW_PAIRS, MANY_PAIRS = 4000, 10_000
@@ -47,11 +46,10 @@ def run(
     glossary: Glossary | None = None,
 ) -> None:
     """`sources` are the bank and, if there is one, the bank that it is checked against."""
-    encoder = Encoder.load(settings.encoder) if settings.encoder else None
     list_same_pictures(job, *sources)
     sides = [each.shards for each in sources]
     with job.timed("catalog"):
-        catalog = Catalog.of(job.engine, sides, settings.within)
+        catalog = Catalog.of(job.engine, sides, settings.within, segment_size(settings))
     if catalog.ungrouped:
         job.warn(
             f"{catalog.ungrouped:,} item(s) have no {settings.within}, and are compared only with "
@@ -61,9 +59,9 @@ def run(
     exhaustive = is_exhaustive(Scope.of(catalog.groups, catalog.split), settings)
 
     space = spaces.analyze(job, sides, space).space
-    analyzer = Analyzer(joined=True, language=job.language, glossary=glossary)
+    matcher = Matcher.load(job.language, glossary, settings.encoder)
     entries = [*(verdicts or []), *declared(job, sources, catalog.ids)]
-    found = find(job, catalog, settings, analyzer, entries, forms, encoder)
+    found = find(job, catalog, settings, matcher, entries, forms)
     if len(sizes := np.unique(found.centres[found.centres >= 0], return_counts=True)[1]):
         job.warn(settings.explain_families(len(sizes), int(sizes.sum())))
     if found.crowded:
@@ -73,7 +71,7 @@ def run(
         ITEM_TABLES, sources if job.writer.wants("items") else [], strict=False
     ):
         job.write_table(name, source, csv=False)
-    lister = Lister(analyzer, found.blocks.lexicon, space, found.decisions.reopened)
+    lister = Lister(matcher, space, found.decisions.reopened)
     _write_list(job, lister, catalog, found.listed, settings)
     if not job.writer.wants("exclusions"):
         return
@@ -131,7 +129,7 @@ def _summarize(
         order=ORDER,
         score_histogram=np.histogram(listed["score"], HISTOGRAM_BINS, (0, 1))[0].tolist(),
         crowded_items=found.crowded,
-        embedded_items=found.embedded,
+        embedded_items=len(catalog) if settings.encoder else 0,
         near_cut={"pairs": found.near_cut, "from": settings.near_cut},
     )
     items = " against ".join(f"{size:,}" for size in sizes)
@@ -153,8 +151,6 @@ def _summarize(
         f"For assembly: {tables['exclusions']:,} pairs in {tables['cliques']:,} cliques. "
         f"Groups of copies: {tables['groups']:,}. Families: {job.result.counts['families']:,}"
     )
-    if settings.encoder and found.embedded < len(catalog):
-        job.say(f"The encoder saw {found.embedded:,} items: those with a likely partner")
 
 
 def _tell_refit(job: Job, found: Findings, settings: EnemySettings) -> None:

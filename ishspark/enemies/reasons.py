@@ -1,29 +1,29 @@
 """Why a pair is listed, in plain words that quote its items."""
 
-from rapidfuzz.distance import Levenshtein
-
 from ishspark.enemies.kinds import A_GIVES_B, B_GIVES_A, CUES, Kind
-from ishspark.enemies.quoting import QUOTE_CHARACTERS, Quoted, Terms, quote
+from ishspark.matching.quoting import QUOTE_CHARACTERS, Quoted, changes, quote, shared_phrases
 from ishspark.text.passages import sentence_spans
 from ishspark.text.spellings import plain
 
-PHRASES = 3
-_EDGES = ".,;:?!\"'“”‘’ "
 
-
-def explain(a: Quoted, b: Quoted, kind: int, direction: int) -> str:
+def explain(a: Quoted, b: Quoted, kind: int, direction: int, negated: bool) -> str:
     if kind == Kind.duplicate:
         return _duplicate(a, b)
     if kind == Kind.key_conflict:
         return f"{_asked(a, b)[:-1]}, but {a.id} is keyed {a.key} and {b.id} is keyed {b.key}."
+    if negated:
+        return f"One negates the other. {_asked(a, b)} {_keys(a, b)}".rstrip()
     if kind in CUES:
         ways = [(A_GIVES_B, a, b), (B_GIVES_A, b, a)]
         cues = [_cue(giver, asker) for bit, giver, asker in ways if direction & bit]
         if kind == Kind.inverse:
             return " ".join(["Each asks what the other states.", *cues])
         return " ".join([*cues, _context(a, b)])
-    if kind == Kind.clone and (values := _other_values(a, b)):
+    if kind == Kind.clone and (changed := changes(a, b)):
+        values = ", ".join(f"{quote(old)} against {quote(new)}" for old, new in changed)
         return f"One template with other values: {values}. {_context(a, b)}"
+    if kind == Kind.clone and _same_stem(a, b):
+        return f"Indents or underlines differ in {quote(a.stem)}. {_keys(a, b)}".rstrip()
     if kind == Kind.same_answer:
         return f"{_keys(a, b)} {_context(a, b)}"
     if _same_stem(a, b):
@@ -66,10 +66,10 @@ def _cue(giver: Quoted, asker: Quoted) -> str:
     answer = reader.terms_of(asker.answer) - asker.terms
     words = max(
         (stem[start:end].split() for start, end in sentence_spans(stem)),
-        key=lambda words: len(answer & _terms(giver, words)),
+        key=lambda words: len(answer & reader.terms_of(" ".join(words))),
         default=[],
     )
-    at = next((n for n, word in enumerate(words) if _terms(giver, [word]) & answer), 0)
+    at = next((n for n, word in enumerate(words) if reader.terms_of(word) & answer), 0)
     start = max(0, at - 5) if len(" ".join(words)) > QUOTE_CHARACTERS else 0
     return (
         f"The stem of {giver.id} gives away the key of {asker.id}, {asker.key}: "
@@ -77,41 +77,6 @@ def _cue(giver: Quoted, asker: Quoted) -> str:
     )
 
 
-def _terms(item: Quoted, words: list[str]) -> Terms:
-    """A sentence may end inside a run of Chinese, whose pieces then count for nothing here."""
-    return frozenset().union(*(item.reader.terms.get(word, ()) for word in words))
-
-
 def _context(a: Quoted, b: Quoted) -> str:
-    """The weightiest runs of words of one stem that the other has too."""
-    runs: list[tuple[int, int, Terms]] = []
-    extends, others, weigh = False, b.terms, a.reader.weights.__getitem__
-    for place, terms in enumerate(a.word_terms):
-        if not terms <= others:
-            extends = False
-        elif terms:
-            start, _, held = runs.pop() if extends else (place, place, terms)
-            runs.append((start, place + 1, held | terms))
-            extends = True
-    runs.sort(key=lambda run: -sum(map(weigh, sorted(run[2]))))
-    chosen: list[tuple[int, int]] = []
-    told: Terms = frozenset()
-    for start, stop, held in runs:
-        if len(chosen) < PHRASES and not held <= told:
-            chosen.append((start, stop))
-            told |= held
-    if not chosen:
-        return _asked(a, b)
-    phrases = (quote(" ".join(a.words[start:stop]).strip(_EDGES)) for start, stop in sorted(chosen))
-    return f"The stems share {', '.join(phrases)}."
-
-
-def _other_values(a: Quoted, b: Quoted) -> str:
-    """Such as `"36" against "75"`. A template's values can stand in what is taken for a passage."""
-    left, right = a.whole.split(), b.whole.split()
-    changes = dict.fromkeys(
-        (" ".join(old).strip(_EDGES), " ".join(new).strip(_EDGES))
-        for change, i, j, k, m in Levenshtein.opcodes(left, right).as_list()
-        if change == "replace" and _terms(a, old := left[i:j]) != _terms(b, new := right[k:m])
-    )
-    return ", ".join(f"{quote(old)} against {quote(new)}" for old, new in [*changes][:PHRASES])
+    phrases = shared_phrases(a, b)
+    return f"The stems share {', '.join(map(quote, phrases))}." if phrases else _asked(a, b)

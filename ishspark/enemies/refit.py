@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ishspark.enemies import model
-from ishspark.enemies.features import Evidence
+from ishspark.enemies import network
+from ishspark.enemies.features import Features, features
 from ishspark.enemies.kinds import Kind, relate
+from ishspark.enemies.network import Floats
 from ishspark.enemies.settings import EnemySettings
-from ishspark.enemies.texts import Flags
-
-Floats = NDArray[np.float64]
+from ishspark.matching.agreement import Agreement
+from ishspark.matching.parts import Flags
 
 FOLDS = 5
 STRENGTH = 0.05
 """scikit-learn's C, on standardised features."""
 SHIPPED_FAVOUR = 5
 """The shipped log odds are scaled up by this, so that their weight is held back far less."""
-NO_EVIDENCE, SOME_EVIDENCE = -12.0, -8.0
+NO_EVIDENCE, SOME_EVIDENCE = -9.0, -6.0
 """Verdicts are on pairs that look alike, and say nothing about the rest. So a refit fades out
 between these two shipped log odds."""
 TOLERATED_LOSS = 0.01
@@ -33,8 +33,8 @@ class Refit:
     weights: Floats
     intercept: float
 
-    def logits(self, evidence: Evidence, shipped: Floats) -> Floats:
-        return self.apply(_inputs(evidence, shipped), shipped)
+    def logits(self, weighed: Features, kind: NDArray[np.int8], shipped: Floats) -> Floats:
+        return self.apply(_inputs(weighed, kind, shipped), shipped)
 
     def apply(self, inputs: Floats, shipped: Floats) -> Floats:
         fitted = (inputs * self.weights).sum(axis=1) + self.intercept
@@ -43,12 +43,14 @@ class Refit:
 
 
 def fit(
-    evidence: Evidence, enemy: Flags, bank_size: int, settings: EnemySettings
+    pairs: Agreement, enemy: Flags, settings: EnemySettings
 ) -> tuple[Refit | None, dict[str, Any]]:
     """The refit, if there are enough verdicts of each sort and it does no harm, and its record."""
     # Copies and key conflicts keep their score of 1, so they teach nothing.
-    shipped, open_ = model.logits(evidence, bank_size), ~relate(evidence).certain
-    inputs, shipped, enemy = _inputs(evidence, shipped)[open_], shipped[open_], enemy[open_]
+    weighed, related = features(pairs), relate(pairs)
+    shipped, open_ = network.logits(weighed), ~related.certain
+    inputs = _inputs(weighed, related.kind, shipped)[open_]
+    shipped, enemy = shipped[open_], enemy[open_]
     record: dict[str, Any] = {"enemy": int(enemy.sum()), "not_enemy": int((~enemy).sum())}
     if min(record.values()) < settings.refit_from:
         return None, record | {"used": False}
@@ -64,14 +66,10 @@ def fit(
     return refit, record | {"used": used, "before": before, "after": after}
 
 
-def _inputs(evidence: Evidence, shipped: Floats) -> Floats:
+def _inputs(weighed: Features, kind: NDArray[np.int8], shipped: Floats) -> Floats:
     """Pairs by inputs. None depends on which item comes first."""
-    features = evidence.features()
-    if evidence.embeddings is not None:
-        features |= evidence.encoder_features()
     columns: list[NDArray[np.generic]] = [shipped]
-    kind = relate(evidence).kind
-    for values in features.values():
+    for values in weighed.values():
         columns += [values] if values.ndim == 1 else [values.min(axis=0), values.max(axis=0)]
     return np.column_stack([*columns, *(kind == each for each in Kind)])
 
@@ -88,9 +86,10 @@ def _regress(inputs: Floats, enemy: Flags) -> Refit:
 
 
 def _quality(enemy: Flags, logits: Floats, cut: float) -> dict[str, float]:
+    from scipy.special import expit
     from sklearn.metrics import average_precision_score
 
-    listed = model.score_of(logits) >= cut
+    listed = expit(logits) >= cut
     figures = {
         "precision": (listed & enemy).sum() / max(listed.sum(), 1),
         "recall": (listed & enemy).sum() / enemy.sum(),

@@ -7,7 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-Rows = NDArray[np.int32]
+from ishspark.matching.profiles import stretches
+from ishspark.matching.vectors import Rows
+
 Pairs = tuple[Rows, Rows]
 
 PAIRS_AT_ONCE = 100_000
@@ -51,15 +53,16 @@ class Scope:
             self, queries=self.queries[kept], first=self.first[kept], stop=self.stop[kept]
         )
 
+    def by_place(self) -> "Scope":
+        """With each item numbered by its place in the line."""
+        places = self.order.argsort().astype(np.int32)
+        return replace(self, order=places[self.order], queries=places[self.queries])
+
     def tasks(self) -> list[slice]:
         """Runs of queries that have about as many pairs each."""
         work = (self.stop - self.first).cumsum(dtype=np.int64) // PAIRS_A_TASK
         starts = np.unique(work, return_index=True)[1].tolist()
         return [slice(*ends) for ends in pairwise([*starts, len(work)])]
-
-    def all_pairs(self) -> Pairs:
-        a, b = np.concatenate(list(self.stretched(slice(None))), axis=1)
-        return a[a != b], b[a != b]
 
     def stretched(self, task: slice) -> Iterator[Pairs]:
         """Some queries with all of their stretches, in batches that keep a query's together."""
@@ -69,12 +72,6 @@ class Scope:
         for batch in np.split(np.arange(len(queries)), cuts):
             a = np.repeat(queries[batch], sizes[batch])
             yield a, self.order[stretches(first[batch], sizes[batch])]
-
-
-def stretches(starts: NDArray[np.integer], sizes: NDArray[np.integer]) -> NDArray[np.int64]:
-    """range(start, start + size) for each, end to end."""
-    ends = sizes.cumsum(dtype=np.int64)
-    return np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
 
 
 def pair_codes(a: NDArray[np.integer], b: NDArray[np.integer]) -> NDArray[np.int64]:

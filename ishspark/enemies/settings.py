@@ -11,6 +11,8 @@ JUST_UNDER = 0.1
 
 
 class EnemySettings(Settings):
+    idle = ("embed_all_up_to",)
+
     min_score: float = Field(default=DEFAULT_CUT, ge=0, le=1)
     """List pairs from this score up; 0 turns the cut off."""
     top_k: int | None = Field(default=None, ge=1)
@@ -26,10 +28,8 @@ class EnemySettings(Settings):
     max_candidates: int = Field(default=400, ge=1)
     """Partners that one item is compared with, besides its copies. A larger family is compared
     through its centre."""
-    exhaustive_up_to: int = Field(default=1_000_000, ge=0)
-    """Score every pair, with no candidate stage, when there are no more than this."""
-    embed_all_up_to: int = Field(default=20_000, ge=0)
-    """With more items than this, the encoder sees only those that have a likely partner."""
+    exhaustive_up_to: int = Field(default=200_000_000, ge=0)
+    """Compare the vectors of every pair, with no index of terms, when there are no more."""
     refit_from: int = Field(default=15, ge=5)
     """Refit the score once there are this many verdicts of each sort."""
     max_pairs: int = Field(default=20_000_000, ge=1)
@@ -44,6 +44,11 @@ class EnemySettings(Settings):
     def near_cut(self) -> float:
         """From here up, pairs that are not listed are counted."""
         return round(max(self.min_score - JUST_UNDER, self.min_score / 2), 6)
+
+    @property
+    def least_score(self) -> float:
+        """From here up a search wants every pair, besides each item's nearest."""
+        return self.enemy_cut if self.ranked else self.near_cut
 
     @property
     def ranked(self) -> int:

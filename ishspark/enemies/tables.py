@@ -16,8 +16,8 @@ from ishspark.job.job import Job
 
 
 def write_groups(job: Job, catalog: Catalog, found: Findings) -> None:
-    copies = assembly.copies(found.identities.copy, catalog)
-    first, keys = copies.members[copies.offsets[:-1]], found.identities.key[copies.members]
+    copies = assembly.copies(found.identities, catalog)
+    first, keys = copies.members[copies.offsets[:-1]], found.identities["key"][copies.members]
     sizes = np.diff(copies.offsets)
     group = np.repeat(np.arange(len(sizes)), sizes)
     keyed = np.unique(np.stack([group.astype(np.uint64), keys])[:, keys != 0], axis=1)[0]

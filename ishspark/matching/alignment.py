@@ -7,12 +7,12 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ishspark.matching.profiles import KEY, NUMERAL, SALIENT, STEM, Bags
-from ishspark.matching.vectors import Rows, product
-from ishspark.matching.words import UNTRAINED, Trained, Values, trained
+from ishspark.matching.vectors import Levels, Rows
+from ishspark.matching.words import DIMENSIONS, UNTRAINED, Trained, Values, trained
 
 UNLIKE, ALIKE = 0.2, 0.8
 """The cosines between which two terms go from no match to a full one."""
-MOST_TERMS = 64
+MOST_TERMS = 32
 """More than an item has that are salient."""
 
 
@@ -42,9 +42,13 @@ def _align(left: Bags, a: Rows, right: Bags, b: Rows, words: Trained) -> Values:
     places = np.zeros((2, MOST_TERMS), np.int64)
     # For each side's terms, the best match in the other's stem and key; -1 for an opposite.
     best = np.zeros((2, MOST_TERMS, 2), np.float32)
+    levels = np.zeros((2, MOST_TERMS, DIMENSIONS), np.int16)
     for pair in range(len(a)):
         ours = _start(left, a[pair], right, b[pair], places[0], best[0])
         theirs = _start(right, b[pair], left, a[pair], places[1], best[1])
+        if not pair or a[pair] != a[pair - 1]:
+            _widen(words.levels, left, places, ours, levels, 0)
+        _widen(words.levels, right, places, theirs, levels, 1)
         for i in range(ours):
             first, first_parts = left.terms[places[0, i]], left.parts[places[0, i]]
             if first >= UNTRAINED or first_parts >> NUMERAL & 1:
@@ -53,9 +57,11 @@ def _align(left: Bags, a: Rows, right: Bags, b: Rows, words: Trained) -> Values:
                 second, second_parts = right.terms[places[1, j]], right.parts[places[1, j]]
                 if second >= UNTRAINED or second_parts >> NUMERAL & 1:
                     continue
-                scale = words.scales[first] * words.scales[second]
-                cosine = product(words.levels[first], words.levels[second]) * scale
-                match = min((cosine - UNLIKE) / (ALIKE - UNLIKE), 1)
+                total = np.int32(0)
+                for at in range(DIMENSIONS):
+                    total = np.int32(total + np.int32(levels[0, i, at] * levels[1, j, at]))
+                cosine = total * (words.scales[first] * words.scales[second])
+                match = min((cosine - UNLIKE) * (1 / (ALIKE - UNLIKE)), 1)
                 if words.poles[first] and words.poles[first] == -words.poles[second]:
                     match = -1
                 elif match <= 0:
@@ -68,6 +74,23 @@ def _align(left: Bags, a: Rows, right: Bags, b: Rows, words: Trained) -> Values:
         _sum(left, places[0], ours, best[0], found[:, 0, pair])
         _sum(right, places[1], theirs, best[1], found[:, 1, pair])
     return found
+
+
+@njit(inline="always")
+def _widen(
+    table: Levels,
+    own: Bags,
+    places: NDArray[np.int64],
+    count: int,
+    out: NDArray[np.int16],
+    side: int,
+) -> None:
+    """Processors multiply numbers of 16 bits fastest."""
+    for nth in range(count):
+        term = own.terms[places[side, nth]]
+        if term < UNTRAINED:
+            for at in range(DIMENSIONS):
+                out[side, nth, at] = table[term, at]
 
 
 @njit(inline="always")

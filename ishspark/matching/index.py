@@ -22,6 +22,8 @@ LENGTH, ROUNDING = 400, 0.015
 LEADING_TERMS = {STEM: 7, KEY: 3}
 LEADING_DIMENSIONS = 6
 """An encoder's largest dimensions are looked up too, for a translation shares no term."""
+SIGN_MARGIN = 0.75
+"""One and a half standard deviations of a count of signs, over the root of their number."""
 LISTS_AN_ITEM = 30
 """About so many share its look-ups."""
 PRODUCTS_AT_ONCE, QUERIES_AT_ONCE, ITEMS_AT_ONCE = 1 << 24, 256, 8192
@@ -90,9 +92,16 @@ class Index:
             return self.nearest(self.levels[queries], first, stop, wanted)
         # Two vectors differ in about as large a share of their signs as their angle is of 180°.
         angle = np.arccos(-1 if wanted.best else np.clip(wanted.least, -1, 1))
-        signs = int(self.levels.shape[1] * angle / np.pi)
+        signs = int(
+            self.levels.shape[1] * angle / np.pi + SIGN_MARGIN * self.levels.shape[1] ** 0.5
+        )
         found = _looked_up(self.levels, *self.lists, queries, first, stop, signs, _scaled(wanted))
         return _unpacked(found)
+
+    def cosines(self) -> NDArray[np.float32]:
+        """Of every item with every other, or a little more."""
+        levels = self.levels.astype(np.float32)
+        return levels @ levels.T / LENGTH**2 + ROUNDING
 
     def nearest(self, levels: Levels, first: Rows, stop: Rows, wanted: Wanted) -> NDArray[np.int32]:
         """The same for any vectors, found exactly."""
@@ -155,7 +164,7 @@ def _slots(hashes: Hashes, bits: int, longest: int) -> tuple[NDArray[np.int64], 
             for earlier in range(nth):
                 own[nth] *= np.uint64(own[nth] != own[earlier])
             counts[own[nth] >> shift] += 1
-    offsets, slots = np.zeros(len(hashes) + 1, np.int64), [np.int32(0) for _ in range(0)]
+    offsets, slots = np.zeros(len(hashes) + 1, np.int64), [np.int32(0)][:0]
     common = np.zeros(hashes.shape[1], np.uint64)
     for row, own in enumerate(hashes):
         found = 0
@@ -183,9 +192,10 @@ def _looked_up(
     differing: int,
     wanted: Wanted,
 ) -> NDArray[np.int64]:
-    found, ranks = [0 for _ in range(0)], np.empty(_buffer_size(wanted, len(levels)), np.int64)
+    found, ranks = [0][:0], np.empty(_buffer_size(wanted, len(levels)), np.int64)
     met = np.full(len(levels), -1, np.int32)
-    for place, query in enumerate(queries):
+    for place in range(len(queries)):
+        query = queries[place]
         size, floor, ours = 0, _floor(wanted), signs[query]
         for number in own.members[own.offsets[query] : own.offsets[query + 1]]:
             for at in range(lists.offsets[number + 1] - 1, lists.offsets[number] - 1, -1):
@@ -197,7 +207,8 @@ def _looked_up(
                     differ += _bit_count(ours[word] ^ signs[row, word])
                 if differ <= differing and row < stop[place] and met[row] != place:
                     met[row] = place
-                    if (value := product(levels[query], levels[row])) >= floor:
+                    value = product(levels[query], levels[row])
+                    if value >= floor:
                         size, floor = _offer(ranks, size, floor, value, row, wanted)
         for rank in ranks[: _trim(ranks, size, wanted)]:
             found.append(place << 32 | -rank & 0xFFFFFFFF)
@@ -208,7 +219,7 @@ def _looked_up(
 def _chosen(
     products: NDArray[np.float32], first: Rows, stop: Rows, wanted: Wanted
 ) -> NDArray[np.int64]:
-    found = [0 for _ in range(0)]
+    found = [0][:0]
     ranks = np.empty(_buffer_size(wanted, products.shape[1]), np.int64)
     for place, values in enumerate(products):
         size, floor = 0, _floor(wanted)
@@ -255,7 +266,7 @@ def _trim(ranks: NDArray[np.int64], size: int, wanted: Wanted) -> int:
     return kept
 
 
-@njit(inline="always")
+@njit(cache=True, nogil=True)
 def _bit_count(bits: np.uint64) -> np.uint64:
     """The compiler knows this form, and makes one instruction of it."""
     bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)

@@ -1,14 +1,17 @@
 """What tells copies of an item, and rival keys: hashes of its parts, and a few flags."""
 
-from functools import partial
+import re
+from functools import lru_cache, partial
+from string import ascii_uppercase
+from zlib import crc32
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ishspark.matching.hashes import Hashes, hash_texts, mixed, sums
 from ishspark.matching.parts import ALL_OPTIONS, NO_OPTION, Parts, changed, holds, reads
+from ishspark.text.languages import ENGLISH
 from ishspark.text.negation import are_negated
 from ishspark.text.numbers import plain_numbers
 from ishspark.text.spellings import answer_identity, exact
@@ -21,7 +24,7 @@ MARKS = np.dtype(
         ("key", np.uint64),  # by text, with what "all of the above" stands for; 0 if there is none
         ("template", np.uint64),  # passage and stem, whatever their numbers
         ("gist", np.uint64),  # the same for copies, negations and one sum with other numbers
-        ("exact", np.uint32),  # passage and stem, with their indents and the case of their symbols
+        ("exact", np.uint32),  # their indents, underlines and symbols with capitals; 0 if none
         ("wording", np.uint32),  # the terms of the stem, in order
         ("symbols", np.uint32),  # their numbers and signs, in order
         ("media", np.uint32),  # 0 if there are none
@@ -31,6 +34,7 @@ MARKS = np.dtype(
         ("numeric", np.bool_),  # the key is a number, perhaps with a unit
         ("negated", np.bool_),  # the question asks for what is NOT, EXCEPT, false or least
         ("generic", np.bool_),  # the stem asks nothing by itself, like "Result?"
+        ("english", np.bool_),  # otherwise no term has a trained vector
         ("selects", np.bool_),  # the question points at its options
     ],
     align=True,
@@ -38,13 +42,11 @@ MARKS = np.dtype(
 Marks = NDArray[np.void]
 
 _SELECTING = r"(?i)\b(following|these|below|listed|suivante?s|ces|siguientes|folgenden)\b"
-_MAY_BE_EXACT = (
-    r"\n[ \t]|\d ?\p{Lu}\pL?\b|\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}|\b(?:\p{Lu}\p{Lu}|[B-HJ-Z])\b"
-    r"|\b(?:Aa|Bb|Cc|Dd|Ee|Ff|Gg|Hh|Ll|Pp|Rr|Ss|Tt|Ww|Yy|[A-Z]{4})\b"
-)
-"""Without an indent or such capitals, the slow `exact` spelling is the plain one."""
+_CAPITALS = re.compile(r"(?:\d ?|\b)[a-zµμ]*+[A-ZΩ][A-Za-z]*+")
+_GENOTYPES = "|".join(letter + letter.lower() for letter in ascii_uppercase)
+_MAY_HOLD_SYMBOL = rf"\n[ \t]|\d ?\p{{Lu}}|\pL\p{{Lu}}|\b(?:[B-HJ-Z]|{_GENOTYPES})\b"
 _GROUPED_DIGITS = r"\d[,.]\d{3}|\d,\d"
-_OTHER_FORM = r"^\W*\d[\d ]*([.,/%^×]|[a-zA-Z]\S*$|per)|^\W+\d|\d[,.]\d*0\b|\d,\d{3}"
+_OTHER_FORM = r"^\W*\d.{0,24}$|\d[,.]\d*0\b|\d,\d{3}"
 """A number that `answer_identity` may spell otherwise."""
 
 
@@ -56,15 +58,34 @@ def mark_items(parts: Parts, language: str) -> Marks:
     hashes = hash_texts(plain)
     files = np.append(0, pc.list_value_length(parts.media).fill_null(0).to_numpy().cumsum())
     marks["media"] = media = sums(hash_texts(parts.media.flatten(), keep_case=True).text, files)
-    marks["question"], marks["exact"] = hashes.text + media, hashes.text
+    marks["question"] = hashes.text + media
     marks["template"], marks["symbols"] = hashes.template, hashes.symbols
-    cased = holds(whole, _MAY_BE_EXACT)
-    spelled = [exact(text, language) for text in whole.filter(cased).to_pylist()]
-    marks["exact"][cased] = hash_texts(pa.array(spelled, whole.type), keep_case=True).text
+    cased = holds(whole, _MAY_HOLD_SYMBOL)
+    symbols = [_symbols(text, language) for text in whole.filter(cased).to_pylist()]
+    marks["exact"][cased] = np.fromiter(map(crc32, map(str.encode, symbols)), np.uint32)
+    if (marked := holds(parts.details, "<u>")).any():
+        from ishspark.formats.writers.details import underlines
+
+        found = map(underlines, parts.details.filter(marked).to_pylist())
+        marks["exact"][marked] += np.fromiter(map(crc32, map(str.encode, found)), np.uint32)
+    marks["english"] = language == ENGLISH
     marks["negated"] = are_negated(parts.question, language, question=True)
     marks["selects"] = holds(parts.question, _SELECTING)
     _mark_options(marks, parts, language)
     return marks
+
+
+def _symbols(text: str, language: str) -> str:
+    """What the `exact` spelling of a text has beyond the plain one."""
+    if ("\n " in text or "\n\t" in text) and "⇥" in (spelled := exact(text, language)):
+        return spelled
+    return "".join(map(_symbol, _CAPITALS.findall(text)))
+
+
+@lru_cache(100_000)
+def _symbol(word: str) -> str:
+    spelled = exact(word).lstrip("0123456789 ")
+    return "" if spelled.islower() else spelled
 
 
 def _mark_options(marks: Marks, parts: Parts, language: str) -> None:

@@ -28,13 +28,13 @@ from ishspark.matching.profiles import (
     leading,
 )
 from ishspark.matching.vectors import Levels, Vectors, rounded
-from ishspark.matching.words import FRAME_WEIGHT, Values, Vocabulary
+from ishspark.matching.words import FRAME_WEIGHT, Values, Vocabulary, corrected
 from ishspark.models.cache import remembered
 from ishspark.models.encoder import Encoder
 from ishspark.text.analyzer import Analyzer
 from ishspark.text.glossary import Glossary
 from ishspark.text.languages import ENGLISH
-from ishspark.text.tokens import Tokens
+from ishspark.text.tokens import Texts, Tokens
 
 SALIENT_TERMS = {STEM: 16, KEY: 10}
 SLIGHT = 0.3
@@ -69,6 +69,13 @@ class Matcher:
         assert self.encoder is not None
         return AdaptedEncoder(self.encoder)
 
+    def terms(self, texts: Texts) -> Tokens:
+        """With slips of typing mended, in English."""
+        tokens = self.analyzer.terms(self.analyzer.tokens(texts))
+        return (
+            tokens.respell(corrected(tokens.words)) if self.analyzer.language == ENGLISH else tokens
+        )
+
     def vocabulary(self, terms: list[str]) -> Vocabulary:
         return Vocabulary(terms, self.analyzer.language)
 
@@ -86,8 +93,8 @@ class Matcher:
 
     def _profiles(self, parts: Parts) -> Profiles:
         keys, count = parts.key, len(parts)
-        texts = [parts.stem, keys, parts.distractors, parts.question, parts.passage]
-        tokens = self.analyzer.terms(self.analyzer.tokens(pa.concat_arrays(texts)))
+        texts = [parts.stem, keys, parts.distractors, parts.passage]
+        tokens = self.terms(pa.concat_arrays(texts))
         vocabulary = self.vocabulary(tokens.words)
         bags, places = _bags(tokens, vocabulary, count)
         marks = mark_items(parts, self.analyzer.language)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ishspark.formats.cells import text_of
-from ishspark.formats.item_limits import ANSWER_TEXT
+from ishspark.formats.item_limits import ANSWER_TEXT, DETAILS
 from ishspark.formats.keys import positions_of
 from ishspark.text.labels import without_labels
 from ishspark.text.passages import find_passages, question_span, split_passage
@@ -19,10 +19,10 @@ Flags = NDArray[np.bool_]
 Spans = NDArray[np.int32]
 """For each stem, the start and end of a passage that was pasted into it, or two zeros."""
 
-TEXT_COLUMNS = ["id", "passage", "stem", "options", "key", ANSWER_TEXT, "media"]
+TEXT_COLUMNS = ["id", "passage", "stem", "options", "key", "media", ANSWER_TEXT, DETAILS]
 SPAN = "_span"
 LONG_STEM = 30
-"""From this many words, the sentence that asks is also compared on its own."""
+"""From this many words, only the sentence that asks can negate a stem."""
 
 _THE_OTHERS = (
     r"( of)?( the| these| them| those)?( above| below| options?| choices?| answers?| listed)*"
@@ -40,11 +40,13 @@ STOCK_OPTION = (
 
 def item_texts(items: pa.Table) -> pa.Table:
     """The `TEXT_COLUMNS` of items as they are read."""
-    typed = items[ANSWER_TEXT].to_pylist() if ANSWER_TEXT in items.column_names else []
-    answers = pa.array(map(text_of, typed), pa.string()) if typed else None
-    answers = pa.nulls(len(items), pa.string()) if answers is None else answers
-    held = [name for name in TEXT_COLUMNS if name != ANSWER_TEXT]
-    return items.select(held).append_column(ANSWER_TEXT, answers).select(TEXT_COLUMNS)
+    texts = items.select(TEXT_COLUMNS[:-2])
+    for name in TEXT_COLUMNS[-2:]:
+        cells = items[name] if name in items.column_names else pa.nulls(len(items), pa.string())
+        if cells.type != pa.string():
+            cells = pa.array(map(text_of, cells.to_pylist()), pa.string())
+        texts = texts.append_column(name, cells)
+    return texts
 
 
 def with_spans(texts: pa.Table, spans: Spans) -> pa.Table:
@@ -68,6 +70,8 @@ class Parts:
     question: pa.Array
     """The sentence that asks, in a long stem, and otherwise the stem."""
     media: pa.Array
+    details: pa.Array
+    """Such as where a reader found underlines."""
     has_options: Flags
     options: pa.Array
     """Of all items, end to end. A typed answer is its item's one option."""
@@ -102,6 +106,7 @@ class Parts:
             stem,
             question,
             items["media"].combine_chunks(),
+            _text(items[DETAILS]),
             pc.list_value_length(items["options"]).fill_null(0).to_numpy() > 0,
             options,
             owner,
@@ -116,7 +121,7 @@ class Parts:
         stems = _text(texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string()))
         blank, media = pa.repeat(pa.scalar("", stems.type), len(stems)), pa.list_(pa.string())
         no_options = stems[:0], np.empty(0, np.int64), *np.empty((3, 0), bool)
-        bare = pa.nulls(len(stems), media), np.zeros(len(stems), bool)
+        bare = pa.nulls(len(stems), media), blank, np.zeros(len(stems), bool)
         return cls(stems, blank, stems, stems, *bare, *no_options)
 
     def __len__(self) -> int:

@@ -12,12 +12,12 @@ from ishspark.matching.marks import Marks
 from ishspark.matching.vectors import Vectors
 from ishspark.matching.words import Values
 
-STEM, KEY, DISTRACTORS, QUESTION, PASSAGE, NUMERAL, SALIENT = range(7)
+STEM, KEY, DISTRACTORS, PASSAGE, NUMERAL, SALIENT = range(6)
 """The bits that say where an item has a term. The first are also the views of its vectors.
 The weightiest terms of its stem and key are SALIENT."""
 SHARES = (1.0, 0.9, 0.3)
 """Of the views, in an item's one vector."""
-ENCODER_SHARE = 0.5
+ENCODER_SHARE = 0.7
 """Of a cosine, where there is an encoder. The rest is that of the word vectors."""
 
 

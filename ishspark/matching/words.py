@@ -3,14 +3,19 @@
 `python -m fitting.matcher` trains those of English terms.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from more_itertools import map_reduce
 from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 from scipy import sparse
 
 from ishspark.matching.hashes import MULTIPLIER, hash_texts, mixed
@@ -26,10 +31,13 @@ FILE = files("ishspark.matching") / "words.npz"
 DIMENSIONS = 256
 UNTRAINED = np.uint32(1 << 31)
 """A trained term's number is its row. Any other has this bit, and a hash."""
+SHORTEST_SLIP = 5
 LETTERS = 24
 """The spelling of a longer term is read this far."""
 FRAME_WEIGHT = 0.15
 """At most, of a negation and of a word of item writing, such as "following"."""
+OTHER_LANGUAGES = 0.7
+"""There every term is untrained, the common ones too. This brings them to the English scale."""
 HANZI_WEIGHT, NUMERAL_WEIGHT = 0.6, 0.7
 
 
@@ -71,6 +79,7 @@ class Vocabulary:
         weights = trained()[1].weights[self._rows]
         weights[self._rows < 0] = list(map(untrained_weight, self._untrained))
         if self.language != ENGLISH:
+            weights *= OTHER_LANGUAGES
             negating = set(Analyzer(language=self.language).stems(reversing_words(self.language)))
             weights[[term in negating for term in self.terms]] = FRAME_WEIGHT
         return weights
@@ -93,6 +102,36 @@ class Vocabulary:
     @cached_property
     def _untrained(self) -> list[str]:
         return [self.terms[place] for place in np.flatnonzero(self._rows < 0)]
+
+
+def corrected(terms: list[str]) -> list[str]:
+    """An untrained English term that is one slip from a trained one is read as that."""
+    known, slips = trained()[0], defaultdict(list)
+    for term in terms:
+        if term not in known and len(term) >= SHORTEST_SLIP and term.isalpha():
+            slips[term[0], len(term)].append(term)
+    meant = {}
+    for (initial, length), typed in slips.items():
+        if near := _spelled_like(initial, length):
+            distances = process.cdist(typed, near, scorer=OSA.distance, score_cutoff=1)
+            rows, columns = np.nonzero(distances == 1)
+            meant.update(
+                {typed[row]: near[column] for row, column in zip(rows, columns, strict=True)}
+            )
+    return [meant.get(term, term) for term in terms]
+
+
+@cache
+def _spelled_like(initial: str, length: int) -> list[str]:
+    """The commonest last."""
+    rows, english = trained()
+    near = [term for term in _by_initial().get(initial, ()) if abs(len(term) - length) <= 1]
+    return sorted(near, key=lambda term: -english.weights[rows[term]])
+
+
+@cache
+def _by_initial() -> dict[str, list[str]]:
+    return map_reduce(trained()[0], itemgetter(0))
 
 
 def untrained_weight(term: str) -> float:

@@ -1,6 +1,6 @@
-"""English words as vectors, and each word's synonyms. They ship with the package.
+"""General English words as vectors. Saved scorers depend on these very numbers.
 
-`python -m benchmarks.word_vectors` builds the file, and says from what.
+`python -m fitting.word_vectors` builds the file, and says from what.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy import sparse
 
 FILE = files("ishspark.models") / "word_vectors.npz"
 DIMENSIONS = 192
@@ -23,8 +22,6 @@ class WordVectors:
     """Porter stems."""
     levels: NDArray[np.int8]
     """Terms by dimensions. Only a row's direction counts."""
-    synonyms: sparse.csr_array
-    """Terms by terms: the cosine of near synonyms, and 1 for forms of a word."""
 
     def rows_of(self, terms: list[str]) -> NDArray[np.int32]:
         """-1 for an unknown term."""
@@ -35,6 +32,4 @@ class WordVectors:
 def english() -> WordVectors:
     with FILE.open("rb") as file, np.load(file) as saved:
         terms = pa.array(saved["terms"].tobytes().decode().split(" "))
-        cosines = saved["percent"] / np.float32(100)
-        upper = sparse.csr_array((cosines, tuple(saved["pairs"])), (len(terms), len(terms)))
-        return WordVectors(terms, saved["levels"], upper + upper.T)
+        return WordVectors(terms, saved["levels"])

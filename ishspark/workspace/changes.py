@@ -1,5 +1,6 @@
 """How an export differs from the bank that a workspace remembers."""
 
+import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ from rapidfuzz import fuzz
 
 from ishspark.decisions.content import content_hashes
 from ishspark.enemies.catalog import group_column
+from ishspark.formats.cells import text_of
+from ishspark.formats.item_limits import DETAILS
+from ishspark.formats.writers.details import underlines
+from ishspark.text.spellings import exact
 from ishspark.workspace.rows import Row, Stored, rows_of, stored
 from ishspark.workspace.store import Store
 
@@ -46,7 +51,7 @@ class Changes:
         return {kind: counts[kind] for kind in CHANGES}
 
     @property
-    def moving_statistics(self) -> int:
+    def to_words(self) -> int:
         """The number of changes to the bank's words."""
         return sum(each.brings_text or each.kind == "retired" for each in self.changes)
 
@@ -152,7 +157,8 @@ def compare(known: Sequence[Stored], export: pa.Table) -> Changes:
     retired = matcher.match("restored", retired, lambda _, hash: hash)
     matcher.match("restored", retired, lambda row, _: row.id, if_alike=True)
     gone = [Change("retired", each, each.row, each.hash) for each in left]
-    return Changes(_in_order(matcher.unmatched + matcher.matched + gone), before, len(rows))
+    matched = [c._replace(kind="edited") if _asks_otherwise(c) else c for c in matcher.matched]
+    return Changes(_in_order(matcher.unmatched + matched + gone), before, len(rows))
 
 
 class _Matcher:
@@ -183,6 +189,22 @@ class _Matcher:
         return [each for fellows in waiting.values() for each in fellows]
 
 
+def _asks_otherwise(change: Change) -> bool:
+    """An indent or an underline can make another question, though the hash sees neither."""
+    if change.kind != "updated" or not change.before:
+        return False
+    if (
+        change.before.row.stem == change.row.stem
+        and "<u>" not in change.before.row.details + change.row.details
+    ):
+        return False
+    old, new = (
+        (exact(row.stem), underlines(text_of(json.loads(row.details).get(DETAILS))))
+        for row in (change.before.row, change.row)
+    )
+    return old != new
+
+
 def _resemble(old: Row, new: Row) -> bool:
     texts = (f"{row.stem} {row.options}".casefold() for row in (old, new))
     return fuzz.token_sort_ratio(*texts) >= LEAST_RESEMBLANCE
@@ -197,8 +219,10 @@ def origins(
     rows = _rows_of(after["id"], before)
     stayed = [each for each in changes.changes if each.kind != "retired"]
     old_ids = [
-        was.row.id if was and not was.retired and was.row.text == row.text else None
-        for _, was, row, _ in stayed
+        was.row.id
+        if was and not was.retired and kind != "edited" and was.row.text == row.text
+        else None
+        for kind, was, row, _ in stayed
     ]
     rows[_rows_of([each.row.id for each in stayed], after)] = _rows_of(old_ids, before)
     if within:

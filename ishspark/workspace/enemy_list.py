@@ -19,7 +19,7 @@ from ishspark.enemies.verdicts import Decisions
 from ishspark.job.job import Job
 from ishspark.similarity.pair_items import with_items
 from ishspark.workspace import decision_tables, findings
-from ishspark.workspace.analysis import Analysis, depend_on, describe_statistics
+from ishspark.workspace.analysis import Analysis, depend_on
 from ishspark.workspace.recording import turned
 from ishspark.workspace.search import Search
 from ishspark.workspace.store import Store
@@ -41,7 +41,7 @@ def run(job: Job, store: Store, settings: EnemySettings) -> None:
         pairs, decided = standing(store), decision_tables.tables(store)["verdicts"]
         analysis = Analysis.current(job, store) if job.writer.wants("exclusions") else None
         decision_tables.warn_of_lapses(job, store, "pair")
-        synced, statistics = store.last_run("sync"), describe_statistics(store)
+        synced = store.last_run("sync")
     # What people have decided holds whatever its score.
     pairs = pairs.filter(
         (pc.field("score") >= settings.min_score) | pc.field("decision").is_valid()
@@ -61,7 +61,6 @@ def run(job: Job, store: Store, settings: EnemySettings) -> None:
         job.count(verdicts={"applied": decided["status"].to_pylist().count("applied")})
     if analysis and synced:
         _summarize(job, len(analysis.items), listed, settings, synced.at[:10])
-        job.say(statistics)
 
 
 def standing(store: Store) -> pa.Table:
@@ -102,8 +101,7 @@ def _write_exports(job: Job, analysis: Analysis, pairs: Scored, confirmed: np.nd
     codes = np.sort(codes_of(pairs[confirmed]))
     every = np.ones(len(codes), bool)
     found = Findings(
-        analysis.bank.blocks,
-        analysis.identities,
+        analysis.bank.identities,
         Decisions(codes, every, every, reopened=codes[:0]),
         listed=joined(),
         exclusions=pairs,
@@ -112,7 +110,6 @@ def _write_exports(job: Job, analysis: Analysis, pairs: Scored, confirmed: np.nd
         centres=analysis.centres,
         refit=None,
         crowded=0,
-        embedded=0,
         near_cut=0,
     )
     tables.write_groups(job, analysis.catalog, found)

@@ -95,11 +95,9 @@ class FormScorer:
     def _find_clones_of_retired_suspects(self) -> None:
         """A sync compares no retired item, but a new clone of one that leaked is no safer."""
         retired = rows.stored(self._store, self._suspects - self._ids.keys())
-        names = {f"{each.row.id} (retired item {each.number})": each for each in retired}
-        if names:
-            texts = rows.table_of([each.row._replace(id=name) for name, each in names.items()])
-            numbers = self._numbers | {name: each.number for name, each in names.items()}
-            self._record(self._analysis.enemies_of_strangers(texts), numbers)
+        if retired:
+            texts, numbers = rows.as_retired(retired)
+            self._record(self._analysis.enemies_of_strangers(texts), self._numbers | numbers)
 
     def _described(self, pairs: Iterable[Pair]) -> pa.Table:
         with self._job.timed("reasons"):

@@ -109,17 +109,6 @@ def record_pairs(
     return recorded
 
 
-def end_pairs(store: Store, pairs: Sequence[tuple[str, str]]) -> None:
-    """These pairs of ids are no longer found."""
-    numbers = numbers_of(store, {id for pair in pairs for id in pair})
-    query = """
-        UPDATE findings SET found = 0 WHERE a = ?1 AND b = ?2 OR a = ?2 AND b = ?1 RETURNING finding
-    """
-    restate(
-        store, [each for a, b in pairs for each in store.column(query, [numbers[a], numbers[b]])]
-    )
-
-
 def record_unlisted(
     store: Store,
     run: int,

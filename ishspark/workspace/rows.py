@@ -99,6 +99,13 @@ def stored(store: Store, numbers: Iterable[int] | None = None) -> list[Stored]:
     return [Stored(each[0], each[1], each[2], Row._make(each[3:])) for each in cursor]
 
 
+def as_retired(retired: Iterable[Stored]) -> tuple[pa.Table, dict[str, int]]:
+    """Items under names of their own, since an id may be used again; and each name's number."""
+    names = {f"{each.row.id} (retired item {each.number})": each for each in retired}
+    table = table_of([each.row._replace(id=name) for name, each in names.items()])
+    return table, {name: each.number for name, each in names.items()}
+
+
 def current_bank(store: Store) -> pa.Table:
     """The items that are not retired."""
     with store.transaction(write=False):

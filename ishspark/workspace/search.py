@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from ishspark.enemies.settings import EnemySettings
 from ishspark.errors import InputError
 from ishspark.job.job import Job
+from ishspark.matching.matcher import Matcher
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.text.glossary import Glossary
 from ishspark.workspace.store import Store
@@ -34,6 +36,10 @@ class Search:
             SpaceSettings(**stored["space"]),
             Glossary(rows) if rows else None,
         )
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher.load(self.space.language, self.glossary, self.settings.encoder)
 
     def changed(self, job: Job, flags: Mapping[str, Any], glossary: Glossary | None) -> Self:
         """Under the config file, under the flags. An empty glossary takes the kept one back."""

@@ -6,12 +6,12 @@ from ishspark.settings import Settings
 
 
 class SyncSettings(Settings):
+    idle = ("tolerance",)
+
     max_retired: float = Field(default=0.2, ge=0, le=1)
     """An export that retires a greater share of the bank is refused, unless that is allowed."""
-    tolerance: float = Field(default=0.005, ge=0, le=1)
-    """The share of the list that may stay as it was, though its pairs have crossed the cut."""
     refresh_after: float = Field(default=0.25, ge=0)
-    """Compare all items anew once this share of the bank has changed since that was last done."""
+    """Count the space of ISH anew once this share of the bank has changed since the last time."""
 
 
 class FormSettings(Settings):

@@ -14,7 +14,6 @@ from ishspark.forms.check import few
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.text.glossary import Glossary
-from ishspark.version import __version__
 from ishspark.workspace import (
     decision_tables,
     declared,
@@ -23,12 +22,10 @@ from ishspark.workspace import (
     rejected_rows,
     segments,
 )
-from ishspark.workspace.analysis import Analysis, describe_statistics
+from ishspark.workspace.analysis import Analysis, analyst
 from ishspark.workspace.changes import Changes, compare, compare_with_kept, recorded
-from ishspark.workspace.drift import Drift
 from ishspark.workspace.search import Search
 from ishspark.workspace.settings import SyncSettings
-from ishspark.workspace.sql import AMONG, listed
 from ishspark.workspace.store import Store, check_apart, check_vacant, is_workspace
 
 _MEANINGS = {"renamed": "the same text under a new id", "updated": "other columns changed"}
@@ -111,26 +108,20 @@ def _sync(job: Job, store: Store, export: pa.Table, request: Request) -> None:
         job.say(f"Nothing has changed since the sync of {repeated.at[:10]}, which found:")
     _write_changes(job, recorded(store, repeated.number) if repeated else changes)
 
-    moved = store.fact("drift", 0) + changes.moving_statistics
+    moved = store.fact("drift", 0) + changes.to_words
     cause = _cause_to_refresh(store, search, moved, request)
     kept = None if cause or before is None else Analysis.kept(job, store, export, before, changes)
     if not kept:
         cause = cause or "the kept analysis is damaged, or of another release"
     analysis = kept or Analysis.fresh(job, export, search)
-    searched = kept.changed if kept else export["id"].to_pylist()
+    ids = analysis.catalog.ids
+    searched = (ids if analysis.changed is None else ids.filter(analysis.changed)).to_pylist()
     with job.timed("search"):
-        found, crowded = analysis.bank.search(searched if kept else None)
-        drift = Drift(analysis.watched, [], [], 0)
-        if not analysis.uncounted:
-            drift = analysis.watched.settle(analysis.bank, request.settings.tolerance)
-        pairs = analysis.bank.listed(found)
-        if kept:
-            old = [_renamed(store, kept, changes), kept.score(drift.joining)]
-            pairs = pa.concat_tables([pairs, *old])
+        pairs, crowded = analysis.bank.enemies(analysis.changed)
     if crowded:
         job.warn(search.settings.explain_crowding(crowded))
     with job.timed("save"):
-        names = analysis.save(store, drift.watched.plus(analysis.bank, found), with_space=not kept)
+        names = analysis.save(store, with_space=not kept)
 
     with job.timed("commit"), store.transaction():
         # What is new, and the month's changes, go by the last run that is named `sync`.
@@ -139,65 +130,28 @@ def _sync(job: Job, store: Store, export: pa.Table, request: Request) -> None:
         store.set_fact("unreadable", unreadable)
         recording.record_items(store, run, changes.changes)
         recording.record_pairs(store, run, pairs, recording.numbers_of(store, searched).values())
-        recording.end_pairs(store, drift.leaving)
         store.set_fact("columns", export.column_names)
         store.set_fact("drift", moved if kept else 0)
         if not kept:
             store.set_fact("refreshed", {"at": now(), "items": len(export)})
-            store.set_fact("analyzed_by", __version__)
+            store.set_fact("analyzed_by", analyst(analysis.bank.matcher))
             search.save(store)
         segments.switch(store, names)
     declared.record(job, store, analysis)
     _tell_findings(job, store)
     job.count(refreshed=not kept, compared=len(searched))
-    if kept:
-        _tell_drift(job, store, drift)
-    else:
-        job.say(f"Refreshed: all items were compared under new term statistics, as {cause}")
+    if not kept:
+        job.say(f"Refreshed: all items were compared, as {cause}")
 
 
-def _tell_drift(job: Job, store: Store, drift: Drift) -> None:
-    joined, left = len(drift.joining), len(drift.leaving)
-    job.count(old_pairs={"joined": joined, "left": left, "held": drift.held})
-    if joined or left or drift.held:
-        job.say(
-            f"Under the bank's new term statistics, {joined:,} old pair(s) joined the list and "
-            f"{left:,} left it; {drift.held:,} that barely crossed the cut stay as they were"
-        )
-    job.say(describe_statistics(store))
-
-
-def _renamed(store: Store, analysis: Analysis, changes: Changes) -> pa.Table:
-    """The standing pairs of renamed items once more, since a reason may quote an id."""
-    moved = {c.before.number: c for c in changes.changes if c.before and c.kind != "added"}
-    renamed = [number for number, change in moved.items() if change.kind == "renamed"]
-    query = f"""
-        SELECT a, first.id, b, second.id, score FROM findings
-        JOIN items AS first ON first.item = a JOIN items AS second ON second.item = b
-        WHERE finding {AMONG} AND found AND live
-    """
-    gone = {number for number, change in moved.items() if change.kind == "retired"}
-    searched, pairs, scores = set(analysis.changed), [], []
-    for a, id_a, b, id_b, score in store.execute(
-        query, [listed(recording.findings_of(store, renamed))]
-    ):
-        ids = [moved[item].row.id if item in moved else id for item, id in ((a, id_a), (b, id_b))]
-        if gone.isdisjoint((a, b)) and searched.isdisjoint(ids):
-            pairs.append(ids)
-            scores.append(score)
-    scored = analysis.score(pairs)
-    place = scored.column_names.index("score")
-    return scored.set_column(place, "score", pa.array(scores, pa.float64()))
-
-
-def _cause_to_refresh(store: Store, search: Search, drift: int, request: Request) -> str | None:
+def _cause_to_refresh(store: Store, search: Search, moved: int, request: Request) -> str | None:
     if not (refreshed := store.fact("refreshed")):
         return "this is the first sync"
     if request.refresh:
         return "--refresh was given"
     if search != Search.kept(store):
         return "the settings of the search have changed"
-    if (share := drift / refreshed["items"]) > request.settings.refresh_after:
+    if (share := moved / refreshed["items"]) > request.settings.refresh_after:
         return f"{share:.1%} of the bank has changed since {refreshed['at'][:10]}"
     return None
 

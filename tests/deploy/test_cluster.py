@@ -25,8 +25,8 @@ def test_the_package_reads_its_data_from_a_zip_as_py_files_sends_it(tmp_path):
                 archive.write(file, file.relative_to(ROOT))
     program = (
         "import sys; sys.path.insert(0, 'code.zip'); import ishspark.review.panel; "
-        "from ishspark.enemies import model; from ishspark.models import word_vectors; "
-        "word_vectors.english(); print(model.__file__.startswith('code.zip'), *model.shipped())"
+        "from ishspark.enemies import network; from ishspark.matching import words; "
+        "words.trained(); print(words.__file__.startswith('code.zip'), *network.shipped())"
     )
     said = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert said.split() == ["True", "words", "encoder"]

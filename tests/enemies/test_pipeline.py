@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ishspark
-from ishspark.enemies import blocks, catalog
+from ishspark.enemies import catalog
 from ishspark.enemies import pipeline as enemies
 from tests.support.enemies import EXAMPLES, example_bank, read_csv
 
@@ -103,7 +103,6 @@ def test_forms_are_checked_across_groups_and_unknown_ids_refused(cli, tmp_path):
 
 def test_many_segments_and_tasks_give_the_same_table(cli, first_run, tmp_path, monkeypatch):
     monkeypatch.setattr(catalog, "SEGMENT_ITEMS", 10)
-    monkeypatch.setattr(blocks, "SEGMENTS_A_BLOCK", 2)
     monkeypatch.setattr(enemies, "FEW_PAIRS", 2)
     (config := tmp_path / "indexed.toml").write_text("[enemies]\nexhaustive_up_to = 0\n")
     example_bank().sample(frac=1, random_state=0, ignore_index=True).to_parquet(

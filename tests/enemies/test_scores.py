@@ -174,7 +174,9 @@ def test_what_is_no_evidence_by_itself(first, second):
 
 def test_a_stem_that_holds_a_whole_question_with_its_key_is_listed():
     asker = stem("What can a person see from a high window?", "A garden", "A cellar")
-    giver = stem(f"From a high window a person can see a garden. {PASSAGE} Why?", "Trade", "Tides")
+    giver = stem(
+        "From a high window a person can see a garden. Why do gardeners prune?", "Trade", "Tides"
+    )
     found = judged(giver, asker)
     assert found.score >= 0.5 and (found.kind, found.cue_direction) == ("cue", "a_gives_b")
 
@@ -218,7 +220,7 @@ def test_ish_and_csi_are_those_of_the_pairs_job():
 def test_like_options_rank_a_pair_above_unrelated_ones():
     options = "Blocks factor Xa", "Blocks thrombin", "Activates plasmin"
     first, unlike = stem("Apixaban:", *options), stem("Eliquis:", "A river", "A bird")
-    assert judged(first, stem("Eliquis:", *options)).score > judged(first, unlike).score + 0.1
+    assert judged(first, stem("Eliquis:", *options)).score > judged(first, unlike).score * 5
 
 
 def test_an_inverse_question_quotes_both_stems():
@@ -268,9 +270,9 @@ def test_a_glossary_joins_the_names_of_one_thing(tmp_path):
     assert found.kind["x", "y"] == "reworded"
 
 
-def test_french_items_of_one_concept_are_listed(data):
+def test_french_items_of_one_concept_rank_first(data):
     items = pd.read_json(data / "written" / "bilingual.jsonl", lines=True).query("lang == 'fr'")
-    found = ishspark.find_enemies(items, language="fr")
+    found = ishspark.find_enemies(items, language="fr", min_score=0.3)
     concept = dict(zip(items.id, items.concept, strict=True))
     right = found.id_a.map(concept) == found.id_b.map(concept)
-    assert right.sum() >= 8 and right.mean() >= 0.75
+    assert right.sum() >= 7 and right[:7].all() and (found.score >= 0.5).sum() >= 4

@@ -33,6 +33,11 @@ def test_a_vector_depends_on_its_own_text_alone():
     assert len(Matcher().texts([]).vectors()) == 0
 
 
+def test_a_slip_of_typing_is_mended_but_a_known_word_and_a_number_are_not():
+    terms = Matcher().terms(["anxeity anxiety penicilln hypokalemia hyperkalemia 19451"]).words
+    assert terms == ["anxieti", "penicillin", "hypokalemia", "hyperkalemia", "19451"]
+
+
 def test_nearest_equals_a_plain_search_and_ties_go_to_the_first():
     bank = unit(np.random.default_rng(0).standard_normal((9000, 8), np.float32))
     bank[8999] = bank[3]

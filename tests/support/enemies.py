@@ -16,7 +16,7 @@ from ishspark.engine.local import LocalEngine
 from ishspark.engine.shards import from_table
 from ishspark.formats.items import items_from_table
 from ishspark.job.job import Job
-from ishspark.text.analyzer import Analyzer
+from ishspark.matching.matcher import Matcher
 
 EXAMPLES = Path(ishspark.__file__).with_name("examples")
 
@@ -41,8 +41,8 @@ def among_examples(*items):
 
 
 def judged(first, second):
-    """The row of two items, scored in the company of the example bank."""
-    bank = prepared(among_examples(first | {"id": "x"}, second | {"id": "y"}))
+    """The row of two items."""
+    bank = prepared(pd.DataFrame([first | {"id": "x"}, second | {"id": "y"}]))
     return bank.score(["x"], ["y"]).to_pandas().iloc[0]
 
 
@@ -57,7 +57,7 @@ def example_space():
 
 def prepared(frame, settings=None, **options):
     return PreparedBank.of(
-        table(frame), settings or EnemySettings(), space=example_space(), **options
+        table(frame), settings or EnemySettings(), Matcher(), example_space(), **options
     )
 
 
@@ -68,8 +68,8 @@ def catalog(*frames, within=None):
 
 def findings(items, verdicts=(), forms=None, encoder=None, **settings):
     with Job("enemies") as job:
-        analyzer = Analyzer(joined=True)
-        return find(job, items, EnemySettings(**settings), analyzer, verdicts, forms, encoder)
+        matcher = Matcher(encoder=encoder)
+        return find(job, items, EnemySettings(**settings), matcher, verdicts, forms)
 
 
 def id_pairs(items, pairs):

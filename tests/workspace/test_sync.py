@@ -2,20 +2,13 @@ import json
 import shutil
 import sqlite3
 from pathlib import Path
-from types import SimpleNamespace
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
+import tomli_w
 
 import ishspark
-from ishspark.enemies.settings import EnemySettings
-from ishspark.job.job import Job
 from ishspark.storage import workspaces
-from ishspark.text.passages import sentence_runs
-from ishspark.workspace import analysis
-from ishspark.workspace.drift import Watched
 from ishspark.workspace.lookup import Lookup
 from ishspark.workspace.store import Store
 from tests.support.workspace import edited, pairs_of, saved
@@ -40,7 +33,7 @@ def test_a_month_compares_only_what_changed_and_marks_its_pairs(cli, workspace, 
     assert pairs_of(before) == pairs_of(ishspark.find_enemies(bank)) and before.new.all()
     month = pd.concat([bank[bank.id != "BIO-06"], new_items]).replace({"id": {"MED-05": "ZZZ"}})
     counts = sync(cli, month)
-    expected = {"added": 6, "retired": 1, "renamed": 1, "compared": 6, "refreshed": False}
+    expected = {"added": 6, "retired": 1, "renamed": 1, "compared": 7, "refreshed": False}
     assert counts | expected == counts
 
     after = workspace.enemies()
@@ -54,17 +47,6 @@ def test_a_month_compares_only_what_changed_and_marks_its_pairs(cli, workspace, 
     sync(cli, month, "--refresh")
     fresh = ishspark.find_enemies(month)
     assert workspace.enemies()[fresh.columns].equals(fresh)
-
-
-def test_a_large_bank_keeps_its_statistics_through_few_changes(cli, workspace, bank, monkeypatch):
-    monkeypatch.setattr(analysis, "LARGE_BANK", 10)
-    monkeypatch.setattr(analysis, "FEW_CHANGES", 0.02)
-    for items, counted_over in [(bank[1:], 62), (bank[2:], 60)]:
-        sync(cli, items)
-        with Store.open("ws") as store, Job("test") as job:
-            kept = analysis.Analysis.current(job, store)
-        assert kept.bank.statistics.items == counted_over
-        assert kept.runs.tolist() == sentence_runs(kept.items["stem"].to_pylist()).tolist()
 
 
 def test_an_edit_ends_a_pair_and_the_old_text_brings_it_back_as_old(cli, workspace, bank):
@@ -84,37 +66,32 @@ def test_all_items_are_compared_anew_once_enough_has_changed(cli, workspace, ban
         cli("sync", saved(each), "--workspace", "ws").stdout
         for each in (bank[1:], pd.concat([bank[10:], new_items]))
     ]
-    assert "1.6% of the bank has changed since" in said[0] and "Refreshed" not in said[0]
-    assert "under new term statistics, as 25.8% of the bank has changed" in said[1]
+    assert "Refreshed" not in said[0]
+    assert "all items were compared, as 25.8% of the bank has changed" in said[1]
 
 
-def test_months_of_changes_keep_the_list_within_a_hundredth_of_a_fresh_scan(data, tmp_path):
-    items = ishspark.read_items(data / "banks" / "radio_technician.jsonl").sample(
-        1600, random_state=0
-    )
-    workspace, lists = ishspark.Workspace(tmp_path / "ws"), []
+@pytest.mark.parametrize("settings", [{}, {"exhaustive_up_to": 0, "max_candidates": 30}])
+def test_after_months_of_changes_the_list_is_that_of_a_fresh_scan(data, tmp_path, cli, settings):
+    items = ishspark.read_items(data / "banks" / "radio_technician.jsonl")
+    stems = [f"A tank holds {n} litres. How long does it take to drain?" for n in range(50)]
+    passage = " ".join(f"Station {n} of the net was heard on the {n}0 meter band." for n in "123")
+    stems += [f"{passage} {question}" for question in ("Who was first?", "Why was that?")]
+    made = pd.DataFrame({"id": [f"made-{n}" for n in range(52)], "stem": stems})
+    config = tmp_path / "settings.toml"
+    config.write_text(tomli_w.dumps({"enemies": settings, "sync": {"refresh_after": 9}}))
     for month in range(4):
-        bank = items[20 * month : 1450 + 50 * month]
-        workspace.sync(bank)
-        lists.append(pairs_of(workspace.enemies()))
-    fresh = pairs_of(ishspark.find_enemies(bank))
-    assert 0.99 <= len(lists[-1] & fresh) / len(lists[-1] | fresh) < 1
-    assert not (lists[0] - lists[1]) & lists[2]
-
-
-def test_of_the_pairs_that_crossed_the_cut_the_nearest_stay_as_they_were():
-    scores = np.array([0.3, 0.47, 0.499, 0.502, 0.52, 0.9])
-    bank = SimpleNamespace(order=np.arange(7), engine=None, settings=EnemySettings())
-    bank.texts = pa.table({"id": list("abcdefg")})
-    bank.blocks = SimpleNamespace(score=lambda a, b, _: {"score": scores[a]})
-    ends, enemy = np.array([range(6), [6] * 6]), np.array([1, 1, 1, 0, 0, 1], bool)
-    turned_before = Watched(ends, enemy, np.arange(6) < 2).settle(bank, 0.25)
-    assert turned_before[1:] == ([("d", "g"), ("e", "g")], [("c", "g"), ("a", "g")], 1)
-    watched = Watched(ends, enemy, np.zeros(6, bool))
-    drift = watched.settle(bank, 0.5)
-    assert drift[1:] == ([("e", "g")], [("b", "g"), ("a", "g")], 2)
-    assert watched.settle(bank, 9)[1:] == ([], [("a", "g")], 4)
-    assert drift.watched.settle(bank, 0.7)[1:] == ([], [], 2)
+        bank = pd.concat(
+            [items[10 * month :: 3][: 400 + 30 * month], made[2 * month : 19 + 11 * month]]
+        )
+        flags = "--config", config, "--allow-retirements", "--out", tmp_path / "sync", "--overwrite"
+        export = saved(bank, tmp_path / "export.parquet")
+        assert cli("sync", export, "--workspace", tmp_path / "ws", *flags).status == 0
+    assert cli("enemies", export, "--config", config, "--out", tmp_path / "fresh").status == 0
+    columns = ["id_a", "id_b", "score", "kind", "reason"]
+    fresh = pd.read_parquet(tmp_path / "fresh" / "enemies.parquet")[columns]
+    listed = ishspark.Workspace(tmp_path / "ws").enemies()[columns]
+    assert len(fresh) > 100
+    assert sorted(listed.to_numpy().tolist()) == sorted(fresh.to_numpy().tolist())
 
 
 def test_the_search_keeps_its_settings_and_follows_a_change_of_group(cli, workspace, bank):
@@ -181,7 +158,7 @@ def test_other_jobs_take_the_items_and_a_folder_of_items_skips_a_workspace(cli, 
     assert len(ishspark.read_items(Path(saved(bank[:2], "exports/two.parquet")).parent)) == 2
 
 
-@pytest.mark.parametrize("lost", ["bank.parquet", "analyzed.npz", "watched.npz"])
+@pytest.mark.parametrize("lost", ["bank.parquet", "analyzed.npz"])
 def test_damaged_segments_are_made_again_from_the_database(cli, workspace, bank, lost):
     before = pairs_of(workspace.enemies())
     next(Path("ws").rglob(lost)).write_bytes(b"PK\3\4 and no more")

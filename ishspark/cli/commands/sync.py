@@ -17,7 +17,7 @@ def sync(
         bool, option("--allow-retirements", None, "Even if over a fifth of the bank is gone.")
     ] = False,
     refresh: Annotated[
-        bool, option("--refresh", None, "Count the term statistics anew, and compare all items.")
+        bool, option("--refresh", None, "Count the space of ISH anew, and compare all items.")
     ] = False,
     min_score: Annotated[
         float | None, option("--min-score", "X", "Keep pairs from X up. Default: 0.5.")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ishspark.formats.cells import change_rows, set_column
 from ishspark.formats.columns import TEXTS, fold
-from ishspark.formats.item_limits import MAX_ITEM_CHARACTERS, MAX_OPTIONS
+from ishspark.formats.item_limits import DETAILS, MAX_ITEM_CHARACTERS, MAX_OPTIONS
 from ishspark.formats.keys import SETTLED, key_of
 from ishspark.formats.layout import Layout
 from ishspark.formats.shapes import choices, tags
@@ -68,6 +68,8 @@ class Shape:
     reads_html: bool = False
     reads_tags: bool = False
     """Whether tags and entities within plain text are formatting."""
+    has_underlines: bool = False
+    """An underline may be what an item asks about, so it is kept among its details."""
 
     @classmethod
     def of(cls, layout: Layout, table: pa.Table, style: str | None) -> "Shape":
@@ -108,6 +110,7 @@ class Shape:
             percent_encoded=_most("%20" in r["stem"] and " " not in r["stem"] for r in rows),
             reads_html=True,
             reads_tags=sum(map(tags.has_formatting, rows)) >= least,
+            has_underlines=any("<u>" in row["stem"].lower() for row in rows),
         )
 
     def apply(self, table: pa.Table) -> pa.Table:
@@ -134,6 +137,8 @@ class Shape:
         else:
             marked = pc.starts_with(firsts, PACKED)
         table = change_rows(table, marked, ["stem", "options", "key"], self._settle)
+        if self.has_underlines and DETAILS not in table.column_names:
+            table = table.append_column(DETAILS, pa.nulls(len(table), pa.string()))
         return tags.as_text(table, self.reads_tags) if self.reads_html else table
 
     def _settle(self, row: dict[str, Any]) -> None:

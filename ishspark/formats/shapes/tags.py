@@ -1,6 +1,7 @@
 """HTML in the cells of a table: formatting to read as text, unless an item is about it."""
 
 import html
+import json
 import re
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.formats.cells import change_rows
+from ishspark.formats.item_limits import DETAILS
 from ishspark.formats.keys import SETTLED
 
 WHOLLY_HTML = r"(?is)^\s*<(p|div)[\s>].*</(p|div)>\s*$"
@@ -38,7 +40,10 @@ def as_text(table: pa.Table, within_text: bool) -> pa.Table:
     if within_text:
         for texts in (table["stem"], pc.binary_join(table["options"], " ")):
             marked = pc.or_(marked, pc.match_substring_regex(texts, f"{_TAGS}|{_ENTITY}"))
-    return change_rows(table, marked, ["passage", "stem", "options", "key", "media"], _read)
+    names = ["passage", "stem", "options", "key", "media"]
+    if DETAILS in table.column_names and table[DETAILS].type == pa.string():
+        names.append(DETAILS)
+    return change_rows(table, marked, names, _read)
 
 
 def _read(row: dict[str, Any]) -> None:
@@ -73,3 +78,5 @@ def _read_html(row: dict[str, Any], markup: Any) -> None:
     if not any(cell.startswith(SETTLED) for cell in row["key"]):
         row["key"] = [read_html(markup(cell)).text or cell for cell in row["key"]]
     row["media"] = list(dict.fromkeys(entry.media))
+    if DETAILS in row and not row[DETAILS] and "formulas" in entry.details:
+        row[DETAILS] = json.dumps({"formulas": entry.details["formulas"]}, ensure_ascii=False)

@@ -49,6 +49,17 @@ def details_in(cell: str | None, digest: str) -> Details:
     return Details(formulas=details.formulas, pictures=details.pictures, unread=unread)
 
 
+def underlines(cell: str | None) -> str:
+    """Where the underlines of an item stand, and what they say. Empty if it has none."""
+    formulas = details_in(cell, "").formulas if cell and "<u>" in cell else {}
+    return " ".join(
+        f"{len(line[:start].split())}{markup.casefold()}"
+        for line in sorted(formulas)
+        for start, _, markup in formulas[line]
+        if markup.startswith("<u>")
+    )
+
+
 def formula(markup: str, text: str) -> Markup | None:
     """Markup that is built anew from harmless parts, if it reads as the text."""
     try:

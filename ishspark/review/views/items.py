@@ -6,10 +6,10 @@ from typing import Any
 from flask import Blueprint, abort, g, redirect, request
 from werkzeug.wrappers import Response
 
+from ishspark.formats.exams.pasted import read_pasted
 from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.report import marking
 from ishspark.review import showing
-from ishspark.review.drafts import read_draft
 from ishspark.review.finding_queue import ADDRESSES
 from ishspark.review.pages import bank, page, site, whole_number
 from ishspark.review.workflow import Card, Workflow
@@ -79,7 +79,7 @@ def draft() -> str:
     text = request.form.get("text", "")
     values: dict[str, Any] = {"text": text, "bare": "X-Fragment" in request.headers, "draft": None}
     if request.method == "POST":
-        shown = marking.Item(read_draft(text), site().language)
+        shown = marking.Item(read_pasted(text) | {"id": "Your draft"}, site().language)
         row = shown.row
         found = bank().lookup.collisions(
             row["stem"], row["options"], row["key"] or row[ANSWER_TEXT], count=COLLISIONS_SHOWN + 1
@@ -87,6 +87,8 @@ def draft() -> str:
         collisions = _pairs(shown, [near for near in found if near.is_enemy])
         values |= {
             "draft": shown,
+            "leaked": sum(near.is_enemy and near.is_leaked for near in found),
+            "retired": sum(near.is_enemy and near.item.retired for near in found),
             "collisions": collisions[:COLLISIONS_SHOWN],
             "more": len(collisions) > COLLISIONS_SHOWN,
             "near": _pairs(shown, found[len(collisions) : NEAREST_SHOWN]),
@@ -134,7 +136,11 @@ def _written_in(item: items.Item) -> int:
 
 
 def _pairs(shown: marking.Item, found: Sequence[Near]) -> list[dict[str, Any]]:
-    return [showing.pair(shown, showing.item(near.item), near.evidence) for near in found]
+    return [
+        showing.pair(shown, showing.item(near.item), near.evidence)
+        | {"leaked": near.is_leaked, "retired": near.item.retired}
+        for near in found
+    ]
 
 
 def _item(number: str) -> items.Item:

@@ -1,0 +1,201 @@
+"""The pairs that the enemy judge is fitted to. None holds an item that a figure is reported on.
+
+`cases/written_enemies.tsv` has model-written enemies and decoys of public items, and
+`cases/judged_enemies.tsv` model-labelled pairs of public items near the cut.
+"""
+
+import codecs
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from benchmarks import enemy_cases as cases
+from fitting import splits
+from fitting.corpus import as_table, by_hash
+from ishspark.matching.agreement import Agreement
+from ishspark.matching.matcher import Matcher
+from ishspark.matching.neighbours import nearest
+from ishspark.matching.profiles import Profiles
+from ishspark.matching.words import Vocabulary
+from ishspark.text.languages import OTHER
+
+CASES = Path(__file__).with_name("cases")
+UNTRAINED = 0.2
+"""The weight of examples that stand for other languages."""
+RIVALS = 20
+"""The look-alikes of an item that its enemy should outrank."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    name: str
+    pairs: Agreement
+    enemy: np.ndarray
+    """From 0 to 1; NaN where nobody knows."""
+    weight: float
+    """Of all the labels together."""
+    contests: np.ndarray | None = None
+    """Two rows of places among the pairs: the first should outscore the second."""
+    contest_weight: float = 0
+
+
+class Untrained(Matcher):
+    """Reads English as any other language is read: by spelling alone."""
+
+    def vocabulary(self, terms: list[str]) -> Vocabulary:
+        return Vocabulary(terms, OTHER)
+
+    def items(self, items: pa.Table) -> Profiles:
+        profiles = super().items(items)
+        profiles.marks["english"] = False
+        return profiles
+
+
+def examples(data: Path, matcher: Matcher) -> Iterator[Examples]:
+    yield from _examples(data, matcher)
+    for each in _examples(data, Untrained(encoder=matcher.encoder)):
+        if each.name in ("worldtree", "written", "made by rule", "translated"):
+            weights = {n: UNTRAINED * getattr(each, n) for n in ("weight", "contest_weight")}
+            yield replace(each, name=f"untrained {each.name}", **weights)
+
+
+def _examples(data: Path, matcher: Matcher) -> Iterator[Examples]:
+    def read(items: pd.DataFrame) -> Profiles:
+        return matcher.items(as_table(items))
+
+    yield from _worldtree(splits.worldtree(data).query("fitted"), matcher)
+    banks = splits.fittable(data, cases.read_banks(data))
+    written = written_items()
+    written = written[written.target.isin(banks.id)]
+    pool = splits.fittable(data, cases.mixed_bank(data, written.target)).reset_index(drop=True)
+    bank, place = read(pool), pd.Index(pool.id).get_indexer
+    is_enemy = (written["sort"] != "decoy").to_numpy()
+    weight = 6 if matcher.encoder else 3.5  # the encoder lists more of these at the same precision
+    yield _sought("written", read(written), bank, place(written.target), is_enemy, weight, 1.5)
+
+    judged = pd.read_csv(CASES / "judged_enemies.tsv", sep="\t")
+    judged = judged[judged.id_a.isin(banks.id) & judged.id_b.isin(banks.id)]
+    named = banks[banks.id.isin([*judged.id_a, *judged.id_b])]
+    items, (a, b) = read(named), map(pd.Index(named.id).get_indexer, (judged.id_a, judged.id_b))
+    yield Examples("judged", Agreement.of(items, a, items, b), judged.enemy.to_numpy(float), 6)
+
+    for make in (cases.medical_questions, cases.radio_rewordings, cases.mmlu_rephrased):
+        for lookup in make(data):
+            new, old = lookup.queries.query("fitted"), splits.fittable(data, lookup.bank)
+            old = old[old.id.isin(new.original) | old.id.isin(pool.id)] if len(old) > 999 else old
+            new = new[new.original.isin(old.id)]
+            originals = pd.Index(old.id).get_indexer(new.original)
+            yield _sought(make.__name__, read(new), read(old), originals, True, 0.1, 0.8)
+    others = splits.rewordings(data, "medical_questions").query("fitted and label == 0")
+    a, b = (matcher.texts(list(others[end])) for end in "ab")
+    rows = np.arange(len(others))
+    yield Examples("other questions", Agreement.of(a, rows, b, rows), 0.0 * rows, 0.15)
+
+    made = pd.DataFrame(_made(pool[pool.stem.str.len() < 400], random.Random(0)))
+    made = made.assign(id=made.index.astype(str))
+    pairs = Agreement.of(read(made), made.index, bank, place(made.target))
+    yield Examples("made by rule", pairs, made.enemy.to_numpy(float), 0.6)
+    # One question, such as for the main idea, on two passages.
+    short, long = (
+        pool[chosen][:60] for chosen in (pool.stem.str.len() < 60, pool.stem.str.len() > 400)
+    )
+    first, rows = short.assign(passage=list(long.stem)), np.arange(len(short))
+    second = first.assign(
+        **{name: list(first[name][::-1]) for name in ("passage", "options", "key")}
+    )
+    yield Examples(
+        "other passages", Agreement.of(read(first), rows, read(second), rows), 0.0 * rows, 0.2
+    )
+    if matcher.encoder:
+        new = pd.concat([written.query("sort in ('synonym', 'decoy')"), by_hash(pool, 150)])
+        targets, is_enemy = place(new.target.fillna(new.id)), (new["sort"] != "decoy").to_numpy()
+        yield _sought("translated", _translated(new, matcher), bank, targets, is_enemy, 0.3, 0.1)
+        stems = by_hash(pool, 200)[["id", "stem"]]
+        rows, new = np.arange(len(stems)), _translated(stems, matcher)
+        yield _sought("translated stems", new, read(stems), rows, True, 0.5, 0.05)
+
+
+def _translated(items: pd.DataFrame, matcher: Matcher) -> Profiles:
+    """As if in another language, which the encoder knows: no term is the same."""
+    hidden = items.assign(stem=[codecs.encode(stem, "rot13") for stem in items.stem])
+    if "options" in items:
+        hidden["options"] = [
+            [codecs.encode(each, "rot13") for each in own] for own in items.options
+        ]
+    words = replace(matcher, encoder=None).items(as_table(hidden))
+    return replace(words, encoded=matcher.items(as_table(items)).encoded)
+
+
+def written_items() -> pd.DataFrame:
+    rows = pd.read_csv(CASES / "written_enemies.tsv", sep="\t", quoting=3, keep_default_na=False)
+    options = [[row.key, *row.distractors.split(";")] for row in rows.itertuples()]
+    return rows.assign(id=[f"written-{n}" for n in rows.index], options=options, key="A")
+
+
+def shared_facts(items: pd.DataFrame) -> np.ndarray:
+    """The Jaccard similarity of the central facts of every two WorldTree items."""
+    facts = items.facts.reset_index(drop=True).explode().dropna()
+    held = pd.crosstab(facts.index, facts).reindex(range(len(items)), fill_value=0)
+    held = held.to_numpy(np.float32).clip(0, 1)
+    shared, sizes = held @ held.T, held.sum(axis=1)
+    return shared / (sizes[:, None] + sizes - shared).clip(1) * ~np.eye(len(items), dtype=bool)
+
+
+def _worldtree(items: pd.DataFrame, matcher: Matcher) -> Iterator[Examples]:
+    """Items with half their facts in common are enemies, and those with none are not."""
+    rng, profiles = np.random.default_rng(0), matcher.items(as_table(items))
+    vectors = profiles.vectors()
+    a, b = np.arange(len(items)).repeat(31), nearest(vectors, vectors, 31)[0].ravel()
+    a, b = a[a != b], b[a != b]
+    pairs, shared = Agreement.of(profiles, a, profiles, b), shared_facts(items)[a, b]
+    enemy = np.select([shared >= 0.5, shared == 0], [1.0, 0.0], np.nan)
+    contests = [
+        [rng.choice(own[enemy[own] == label], RIVALS) for label in (1, 0)]
+        for own in pd.Series(a).groupby(a).indices.values()
+        if {0, 1} <= {*enemy[own]}
+    ]
+    yield Examples("worldtree", pairs, enemy, 3, np.hstack(contests), 3.5)
+    close = np.flatnonzero((shared < 1) & (pairs.nearness > np.quantile(pairs.nearness, 0.8)))
+    sure = [rng.choice(each, 10_000) for each in (np.flatnonzero(shared == 1), close)]
+    yield Examples("worldtree, sure", pairs, enemy, 0, np.array(sure), 2.5)
+
+
+def _sought(
+    name: str, new: Profiles, bank: Profiles, targets: np.ndarray, enemy, *weights: float
+) -> Examples:
+    """New items with their targets, and with look-alikes, of which a few are unmarked enemies."""
+    rows, rivals = np.arange(len(new)), nearest(new.vectors(), bank.vectors(), RIVALS)[0]
+    is_rival = bank.marks["gist"][rivals] != bank.marks["gist"][targets, None]
+    owners = np.nonzero(is_rival)[0]
+    pairs = Agreement.of(new, np.append(rows, owners), bank, np.append(targets, rivals[is_rival]))
+    labels = np.append(np.broadcast_to(enemy, len(new)), np.full(len(owners), np.nan))
+    contested = np.flatnonzero(labels[owners] == 1)
+    # One look-alike of each is taken for no enemy, unless it is among the very nearest.
+    labels[len(new) + np.flatnonzero(np.nonzero(is_rival)[1] == 5)] = 0
+    contests = np.array([owners[contested], len(new) + contested])
+    return Examples(name, pairs, labels, weights[0], contests, weights[1])
+
+
+def _made(pool: pd.DataFrame, rng: random.Random) -> Iterator[dict]:
+    for seed, kept in enumerate([1, 0.7]):
+        for cue in cases.plant_cues(pool, 80, kept, 100 + seed).to_dict("records"):
+            yield cue | {"enemy": True}
+    items = pool.sample(frac=1, random_state=1).to_dict("records")
+    words = [word for item in items[:500] for word in re.findall("[a-z]{6,}", item["stem"])]
+    for item, other in zip(items[:150], items[150:], strict=False):
+        yield item | {"stem": other["stem"], "target": item["id"], "enemy": False}
+        if len(item["stem"]) > 150:
+            refilled = [
+                rng.choice(words) if rng.random() < 0.07 else w for w in item["stem"].split()
+            ]
+            yield item | {"stem": " ".join(refilled), "target": item["id"], "enemy": True}
+    bare = [item for item in items if len(item["stem"]) < 60 and " following " in item["stem"]]
+    for item, other in zip(bare[:100], items[300:], strict=False):
+        if len(item["stem"].split()) < 8:  # another item under the same lead-in
+            yield other | {"stem": item["stem"], "target": item["id"], "enemy": False}
