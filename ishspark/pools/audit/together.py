@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -9,12 +10,11 @@ from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit.findings import Findings
-from ishspark.pools.selection.compatible import without_enemies
+from ishspark.pools.selection.compatible import Candidates
 from ishspark.pools.selection.tables import with_picks
 from ishspark.similarity.space.vectors import Rows
 
 MOST_COUNTED = 5_000
-COUNTING_NEIGHBOURS = 10
 
 
 def write_usable(
@@ -28,7 +28,7 @@ def write_usable(
     wanted = sum(turn < (select or 0) for turn, _, _ in turns)
     ids = [id for _, _, id in turns[: max(MOST_COUNTED, wanted)]]
     items = _with_ids(job, source, ids)
-    usable = items.filter(without_enemies(matcher.items(items), COUNTING_NEIGHBOURS))
+    usable = _without_enemies(items, matcher)
     job.count(
         usable=len(usable), usable_within_models=len(turns), all_counted=len(ids) == len(turns)
     )
@@ -37,10 +37,19 @@ def write_usable(
     rows = source.shards.map(lambda rows: rows.filter(pc.is_in(rows["id"], shown)))
     job.write_table("pair_items", rows, source.schema, csv=False, threads=True)
     if select:
-        chosen = usable.filter(_turns(usable) <= select)
-        chosen = chosen.filter(without_enemies(matcher.items(chosen)))
+        chosen = _without_enemies(usable.filter(_turns(usable) <= select), matcher)
         chosen = with_picks(chosen, _turns(chosen))
         job.write_table("items", chosen, sort=["model", "pick"], labels=["model", "topic"])
+
+
+def _without_enemies(items: pa.Table, matcher: Matcher) -> pa.Table:
+    """Those that stay are judged again as a bank of their own, until all stay."""
+    candidates = Candidates.of(items, matcher)
+    while not (stays := candidates.without_enemies()).all():
+        had_passages, candidates = candidates.spans.any(), candidates.alone(np.flatnonzero(stays))
+        if not had_passages:
+            break
+    return candidates.items
 
 
 def _with_ids(job: Job, source: Input, ids: Sequence[str]) -> pa.Table:

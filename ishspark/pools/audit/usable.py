@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.pools.audit.feedback import read_choices
 from ishspark.pools.elements import ELEMENTS
-from ishspark.pools.selection.compatible import Candidates, are_enemies, pair_scores
+from ishspark.pools.selection.compatible import Candidates
 from ishspark.similarity.space.vectors import Rows
 
 NEARLY_ALL = 0.8
@@ -27,7 +28,7 @@ class Pair:
 @dataclass(frozen=True)
 class Usable:
     ids: list[str]
-    """In the order picked. No two are enemies, and each other item looked at is an enemy of one."""
+    """In the order picked. No two are enemies."""
     looked_at: int
     closest: Pair | None = None
     farthest: Pair | None = None
@@ -41,7 +42,12 @@ def find_usable(candidates: Candidates, feedback: Sequence[Mapping[str, Any]]) -
         return Usable(ids, len(ids))
     picks = candidates.pick(len(ids))
     a, b = _extremes(candidates.vectors)
-    scores = pair_scores(candidates.profiles, a, candidates.profiles, b).round(6).tolist()
+    scores = candidates.scores(a, b).tolist()
+    if len(picks) == 1 and scores[1] < DEFAULT_CUT:
+        # The one pick may stand between them; or a passage hides, here, how alike they are.
+        ends = np.array([a[1], b[1]])
+        [scores[1]] = candidates.alone(ends).scores(np.array([0]), np.array([1])).tolist()
+        picks = ends if scores[1] < DEFAULT_CUT else picks
     closest, farthest = (Pair(*sorted([ids[a[n]], ids[b[n]]]), scores[n]) for n in (0, 1))
     usable = [ids[row] for row in picks]
     return Usable(
@@ -71,11 +77,11 @@ def _deciding(
     candidates: Candidates, picks: Rows, feedback: Sequence[Mapping[str, Any]]
 ) -> str | None:
     """Of several such elements, that which changes most words."""
-    profiles, choices = candidates.profiles, read_choices(candidates.items[ELEMENTS].to_pylist())
+    choices = read_choices(candidates.items[ELEMENTS].to_pylist())
     for row in sorted(feedback, key=lambda row: -(row["csi_masked_drop"] or 0)):
-        values = choices.get(row["element"], np.zeros(len(profiles), int))
+        values = choices.get(row["element"], np.zeros(len(candidates), int))
         if len(set(values[picks])) == len(picks) >= max(NEARLY_ALL * row["values"], 2):
             a = np.flatnonzero(values[1:] != values[:-1])[:TRIED_PAIRS]  # in random order
-            if are_enemies(profiles, a, profiles, a + 1).mean() <= 1 - NEARLY_ALL:
+            if candidates.are_enemies(a, a + 1).mean() <= 1 - NEARLY_ALL:
                 return str(row["element"])
     return None

@@ -8,35 +8,25 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.enemies.judge import scores
+from ishspark.enemies.judge import Judge, scores
 from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.engine.shards import runs
 from ishspark.matching.matcher import Matcher
-from ishspark.matching.neighbours import nearest
-from ishspark.matching.parts import Spans, spans_of, with_spans
+from ishspark.matching.parts import Spans, item_texts, spans_of, with_spans
 from ishspark.matching.profiles import Profiles
-from ishspark.pools.selection.picking import (
-    JUDGED_NEIGHBOURS,
-    Balance,
-    Rows,
-    Vectors,
-    farthest_first,
-)
+from ishspark.pools.selection.picking import Balance, Flags, Rows, Vectors, farthest_first
 
-Flags = NDArray[np.bool_]
-
-ALL_PAIRS_UP_TO = 1_000
-"""Of more items than these, each is judged against its nearest."""
-ITEMS_AT_ONCE, PAIRS_AT_ONCE = 10_000, 100_000
+LEAST_NEARNESS = Judge().least_nearness(DEFAULT_CUT) - 0.01  # less what rounding may cost
+ITEMS_AT_ONCE, CELLS_AT_ONCE = 10_000, 4_000_000
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Items as they are read, ready to be picked from."""
+    """Items, read as one bank: a pasted passage is known only where several stems hold it."""
 
     items: pa.Table
     spans: Spans
-    """Of the passages that were pasted into several of these stems."""
+    """Of those passages."""
     profiles: Profiles
     matcher: Matcher
 
@@ -55,9 +45,89 @@ class Candidates:
             for pool, own, end in zip(some, spans, ends, strict=True):
                 yield cls(pool, own, every.take(np.arange(end - len(pool), end)), matcher)
 
+    def __len__(self) -> int:
+        return len(self.items)
+
     @cached_property
     def vectors(self) -> Vectors:
         return self.profiles.vectors()
+
+    def take(self, rows: Rows) -> "Candidates":
+        """As they are read in this bank."""
+        items, profiles = self.items.take(rows), self.profiles.take(rows)
+        return Candidates(items, self.spans[rows], profiles, self.matcher)
+
+    def alone(self, rows: Rows) -> "Candidates":
+        """As they are read in a bank of their own."""
+        some = self.take(rows)
+        return some._read_again() if some.spans.any() else some
+
+    def _read_again(self) -> "Candidates":
+        spans = spans_of(self.items)
+        if not len(changed := np.flatnonzero((spans != self.spans).any(axis=1))):
+            return self
+        anew = self.matcher.items(with_spans(self.items.take(changed), spans[changed]))
+        places = np.arange(len(self))
+        places[changed] = len(self) + np.arange(len(changed))
+        profiles = Profiles.concat([self.profiles, anew]).take(places)
+        return replace(self, spans=spans, profiles=profiles)
+
+    def scores(self, a: Rows, b: Rows) -> NDArray[np.float64]:
+        return scores(self.profiles, a, self.profiles, b)
+
+    def are_enemies(self, a: Rows, b: Rows) -> Flags:
+        return self.scores(a, b) >= DEFAULT_CUT
+
+    def may_be_enemies(self, a: Rows, b: Rows, likeness: Vectors) -> Flags:
+        """For each of `a` with each of `b`. The judge lists no other pair."""
+        gists = self.profiles.marks["gist"]
+        return (likeness >= LEAST_NEARNESS) | (gists[a, None] == gists[b])
+
+    def _tiles(self, a: Rows, b: Rows) -> Iterator[tuple[Rows, Vectors]]:
+        """Some of `a` at a time, with their likeness to each of `b`."""
+        step, theirs = max(CELLS_AT_ONCE // max(len(b), 1), 1), self.vectors[b].T
+        for start in range(0, len(a) * bool(len(b)), step):
+            yield a[start : start + step], self.vectors[a[start : start + step]] @ theirs
+
+    def without_enemies(self) -> Flags:
+        """Which items stay, if each in turn gives way to an earlier enemy that has stayed."""
+        stays, every = np.ones(len(self), bool), np.arange(len(self))
+        for rows, likeness in self._tiles(every, every):
+            suspects = self.may_be_enemies(rows, every, likeness) & (every < rows[:, None]) & stays
+            places, earlier = np.nonzero(suspects)
+            listed = self.are_enemies(earlier, rows[places])
+            for first, second in zip(earlier[listed], rows[places[listed]], strict=True):
+                stays[second] &= not stays[first]
+        return stays
+
+    def have_enemies_in(self, bank: "Candidates") -> Flags:
+        """For each item. The two are read together, as by `enemies --against`."""
+        texts = pa.concat_tables(
+            [item_texts(self.items), item_texts(bank.items)], promote_options="permissive"
+        )
+        profiles = Profiles.concat([self.profiles, bank.profiles])
+        both = Candidates(texts, np.vstack([self.spans, bank.spans]), profiles, self.matcher)
+        both = both._read_again()
+        found, others = np.zeros(len(self), bool), np.arange(len(self), len(both))
+        for rows, likeness in both._tiles(np.arange(len(self)), others):
+            # Where there are many suspects, the nearest mostly settles it.
+            found[rows] = both.are_enemies(rows, others[likeness.argmax(axis=1)])
+            suspects = both.may_be_enemies(rows, others, likeness) & ~found[rows, None]
+            places, partners = np.nonzero(suspects)
+            found[rows[places[both.are_enemies(rows[places], others[partners])]]] = True
+        return found
+
+    def closest_pairs(self, count: int) -> tuple[Rows, Rows]:
+        """By their vectors, the closest first, each with its earlier row first."""
+        every, found = np.arange(len(self)), []
+        for rows, likeness in self._tiles(every, every):
+            cells = np.where(every < rows[:, None], -likeness.round(5), np.inf).ravel()
+            best = np.flatnonzero(cells <= np.partition(cells, k := min(count, cells.size) - 1)[k])
+            best = best[cells[best].argsort(kind="stable")[:count]]
+            found.append([cells[best], best % len(self), rows[best // len(self)]])
+        distance, earlier, later = np.hstack(found)
+        order = distance.argsort(kind="stable")[: min(count, np.isfinite(distance).sum())]
+        return earlier[order].astype(np.intp), later[order].astype(np.intp)
 
     def pick(
         self,
@@ -70,77 +140,14 @@ class Candidates:
 
         `excluded` is given new picks and the rows still open, and gives rows that may not be used.
         """
-        picks, rest = np.arange(taken), np.arange(taken, len(self.vectors))
+        picks, is_open = np.arange(taken), np.arange(len(self)) >= taken
         while True:
-            rows, before = np.append(picks, rest), len(picks)
-            picks = self._farthest_first(rows, count, balance, before)
-            rest = np.setdiff1d(rest, picks)
-            unfit = excluded(picks[before:], rest) if excluded else picks[:0]
+            before, picks = len(picks), farthest_first(self, count, balance, picks, is_open)
+            is_open[picks] = False
+            unfit = excluded(picks[before:], np.flatnonzero(is_open)) if excluded else picks[:0]
             fit = picks[~np.isin(picks, unfit)]
-            fit = fit[self._stand_alone(fit)]
+            if len(fit) > 1 and self.spans[fit].any():
+                fit = fit[self.alone(fit).without_enemies()]
             if len(fit) == len(picks):
                 return picks
-            picks, rest = fit, np.setdiff1d(rest, unfit)
-
-    def _farthest_first(
-        self, rows: Rows, count: int, balance: Sequence[Balance], taken: int
-    ) -> Rows:
-        def judge(a: Rows, b: Rows) -> Flags:
-            return are_enemies(self.profiles, rows[a], self.profiles, rows[b])
-
-        spread = [replace(column, values=column.values[rows]) for column in balance]
-        return rows[farthest_first(self.vectors[rows], judge, count, spread, taken)]
-
-    def _stand_alone(self, picks: Rows) -> Flags:
-        """Judged again as a bank of their own, in which a passage may no longer be seen as one."""
-        if len(picks) > 1 and self.spans[picks].any():
-            items = self.items.take(picks)
-            if ((spans := spans_of(items)) != self.spans[picks]).any():
-                return without_enemies(self.matcher.items(with_spans(items, spans)))
-        if len(picks) > JUDGED_NEIGHBOURS:
-            return without_enemies(self.profiles.take(picks))
-        return np.ones(len(picks), bool)
-
-
-def pair_scores(left: Profiles, a: Rows, right: Profiles, b: Rows) -> NDArray[np.float64]:
-    steps = (slice(at, at + PAIRS_AT_ONCE) for at in range(0, len(a), PAIRS_AT_ONCE))
-    return np.concatenate([[], *(scores(left, a[step], right, b[step]) for step in steps)])
-
-
-def are_enemies(left: Profiles, a: Rows, right: Profiles, b: Rows) -> Flags:
-    return pair_scores(left, a, right, b) >= DEFAULT_CUT
-
-
-def close_pairs(items: Profiles, neighbours: int | None = None) -> tuple[Rows, Rows]:
-    """Earlier and later rows, by the later: each item with its nearest, or by default all."""
-    if neighbours is None and len(items) <= ALL_PAIRS_UP_TO:
-        later, earlier = np.tril_indices(len(items), -1)
-        return earlier, later
-    vectors = items.vectors()
-    near = nearest(vectors, vectors, 1 + (neighbours or JUDGED_NEIGHBOURS))[0]
-    own = np.arange(len(items))[:, None]
-    codes = np.maximum(own, near) * len(items) + np.minimum(own, near)
-    later, earlier = np.divmod(np.unique(codes[own != near]), len(items))
-    return earlier, later
-
-
-def without_enemies(items: Profiles, neighbours: int | None = None) -> Flags:
-    """Which items stay, if each in turn gives way to an earlier enemy that has stayed."""
-    earlier, later = close_pairs(items, neighbours)
-    listed = are_enemies(items, earlier, items, later)
-    stays = np.ones(len(items), bool)
-    for first, second in zip(earlier[listed].tolist(), later[listed].tolist(), strict=True):
-        stays[second] &= not stays[first]
-    return stays
-
-
-def have_enemies(items: Profiles, others: Profiles, neighbours: int) -> Flags:
-    """Which of the items are enemies of one of their nearest among the others."""
-    found = np.zeros(len(items), bool)
-    if len(items) and len(others):
-        near = nearest(items.vectors(), others.vectors(), neighbours)[0]
-        for columns in (near[:, :1], near[:, 1:]):  # the nearest settles most
-            rows = np.flatnonzero(~found)
-            a, b = rows.repeat(columns.shape[1]), columns[rows].ravel().astype(np.intp)
-            found[a[are_enemies(items, a, others, b)]] = True
-    return found
+            picks, is_open[unfit] = fit, False

@@ -5,20 +5,29 @@ least, and of those the one least like its nearest pick. The judge is asked abou
 once; they stand up to the first that has an enemy, so the result is that of asking one by one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
 Vectors = NDArray[np.float32]
-Judge = Callable[[Rows, Rows], NDArray[np.bool_]]
-"""Whether each pair of rows are enemies."""
+Flags = NDArray[np.bool_]
 
-JUDGED_NEIGHBOURS = 50
-"""An item is judged against this many of its nearest picks."""
 FIRST_BATCH, LARGEST_BATCH = 8, 256
+
+
+class Items(Protocol):
+    @property
+    def vectors(self) -> Vectors: ...
+
+    def are_enemies(self, a: Rows, b: Rows) -> Flags:
+        """For each pair of rows."""
+
+    def may_be_enemies(self, a: Rows, b: Rows, likeness: Vectors) -> Flags:
+        """For each of `a` with each of `b`, given their cosines."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +40,15 @@ class Balance:
 
 
 def farthest_first(
-    vectors: Vectors, judge: Judge, count: int, balance: Sequence[Balance] = (), taken: int = 0
+    items: Items, count: int, balance: Sequence[Balance], taken: Rows, is_open: Flags
 ) -> Rows:
-    """At most `count` rows, in the order picked. The first `taken` rows are picks already."""
-    picks = _Picks(vectors, balance)
-    picks.add(np.arange(taken))
-    size, judged_with = FIRST_BATCH, np.full(len(vectors), -1)
+    """At most `count` rows in the order picked: those `taken`, and then some that are open."""
+    picks = _Picks(items.vectors, balance, is_open)
+    picks.add(taken)
+    size, judged_with = FIRST_BATCH, np.full(len(is_open), -1)
     while len(picks.rows) < count and picks.is_open.any():
         proposed = picks.propose(min(size, count - len(picks.rows)))
-        later, earlier = _enemies_among(vectors, judge, picks.rows, proposed)
+        later, earlier = _enemies_among(items, picks.rows, proposed)
         standing = int(later.min(initial=len(proposed)))
         picks.add(proposed[:standing])
         size = min(2 * size, LARGEST_BATCH) if standing == len(proposed) else max(2 * standing, 4)
@@ -48,29 +57,26 @@ def farthest_first(
             # Where one has an enemy, many do: most often their nearest pick.
             rows = np.flatnonzero(picks.is_open & (judged_with != picks.nearest))
             judged_with[rows] = picks.nearest[rows]
-            picks.is_open[rows[judge(rows, picks.nearest[rows])]] = False
+            picks.is_open[rows[items.are_enemies(rows, picks.nearest[rows])]] = False
     return picks.rows
 
 
-def _enemies_among(
-    vectors: Vectors, judge: Judge, picks: Rows, proposed: Rows
-) -> tuple[Rows, Rows]:
+def _enemies_among(items: Items, picks: Rows, proposed: Rows) -> tuple[Rows, Rows]:
     """Places in `proposed`, each with that of an earlier enemy in the picks and proposals."""
     every = np.append(picks, proposed)
-    likeness = vectors[proposed] @ vectors[every].T
-    likeness[:, len(picks) :][np.triu_indices(len(proposed))] = -np.inf
-    nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :JUDGED_NEIGHBOURS]
-    later, places = np.nonzero(np.take_along_axis(likeness, nearest, axis=1) > -np.inf)
-    earlier = nearest[later, places]
-    are_enemies = judge(proposed[later], every[earlier])
+    likeness = items.vectors[proposed] @ items.vectors[every].T
+    later, earlier = np.nonzero(
+        np.tril(items.may_be_enemies(proposed, every, likeness), len(picks) - 1)
+    )
+    are_enemies = items.are_enemies(every[earlier], proposed[later])
     return later[are_enemies], earlier[are_enemies]
 
 
 class _Picks:
-    def __init__(self, vectors: Vectors, balance: Sequence[Balance]) -> None:
+    def __init__(self, vectors: Vectors, balance: Sequence[Balance], is_open: Flags) -> None:
         self._vectors, self._balance = vectors, balance
         self.rows = np.empty(0, np.intp)
-        self.is_open = np.ones(len(vectors), bool)
+        self.is_open = is_open.copy()
         self.nearest = np.zeros(len(vectors), np.intp)
         self._likeness = np.full(len(vectors), -1, np.float32)
         self._crowding = np.zeros(len(vectors))

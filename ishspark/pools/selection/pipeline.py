@@ -12,25 +12,23 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.matching.matcher import Matcher
-from ishspark.matching.profiles import Profiles
+from ishspark.matching.parts import item_texts
 from ishspark.pools.selection import tables
 from ishspark.pools.selection.balance import Column, find_columns
-from ishspark.pools.selection.compatible import Candidates, have_enemies
-from ishspark.pools.selection.picking import JUDGED_NEIGHBOURS, Rows
+from ishspark.pools.selection.compatible import Candidates
+from ishspark.pools.selection.picking import Rows
 from ishspark.pools.selection.settings import SelectSettings
 from ishspark.text.glossary import Glossary
 
 Draws = NDArray[np.uint64]
 
 CANDIDATES_A_PICK = 3
-MANY_EXCLUDED = 0.2
+MANY_EXCLUDED, FEWEST_LOST = 0.5, 8
 """When the bank excludes this share of the picks, all candidates are compared with it at once."""
-QUICK_NEIGHBOURS = 3
 
 
 def select(
@@ -57,7 +55,7 @@ def select(
             items = pa.concat_tables([picked.cast(fresh.schema), fresh])
             candidates = Candidates.of(items, matcher)
             balance = [column.balance(items, job.language) for column in columns]
-            excluded = partial(against.excluded, candidates.profiles) if against else None
+            excluded = partial(against.excluded, candidates) if against else None
             picked = items.take(candidates.pick(count, balance, len(picked), excluded))
             seen.append(fresh)
     job.count(pool_items=size, compared=size - len(waiting), against_bank=bank is not None)
@@ -101,10 +99,10 @@ def _fetch(job: Job, pool: Input, draws: Draws) -> pa.Table:
 def _without_enemies_of(
     job: Job, pool: Input, waiting: Draws, picked: pa.Table, matcher: Matcher
 ) -> Draws:
-    picks = matcher.items(picked)
+    picks = Candidates.of(picked, matcher)
 
     def enemies(items: pa.Table) -> Draws:
-        return _draws(items)[have_enemies(matcher.items(items), picks, QUICK_NEIGHBOURS)]
+        return _draws(items)[Candidates.of(items, matcher).have_enemies_in(picks)]
 
     rest = pool.shards.map(partial(_holding, waiting)).map(enemies)
     found = np.concatenate(rest.collect(job.engine, "Looking at the rest"))
@@ -113,19 +111,22 @@ def _without_enemies_of(
 
 class _Bank:
     def __init__(self, job: Job, items: Input, matcher: Matcher) -> None:
-        self._engine = job.engine
+        self._engine, self._lost, parts = job.engine, 0, items.shards.map(item_texts)
         with job.timed("bank"):
-            self._parts: Shards[Profiles] = items.shards.map(matcher.items).keep(
-                job.engine, "Reading the bank"
-            )
+            read = parts.map(partial(Candidates.of, matcher=matcher))
+            self._parts = read.keep(job.engine, "Reading the bank")
 
-    def excluded(self, candidates: Profiles, picks: Rows, rest: Rows) -> Rows:
-        found = self._with_enemies(candidates, picks, JUDGED_NEIGHBOURS)
-        if len(found) > MANY_EXCLUDED * len(picks):
-            return np.append(found, self._with_enemies(candidates, rest, QUICK_NEIGHBOURS))
+    def excluded(self, candidates: Candidates, picks: Rows, rest: Rows) -> Rows:
+        found = self._with_enemies(candidates, picks)
+        self._lost += len(found)
+        # Replacements can fail in turn, and each try reads the bank again.
+        if len(found) > MANY_EXCLUDED * len(picks) and self._lost >= FEWEST_LOST:
+            self._lost = 0
+            return np.append(found, self._with_enemies(candidates, rest))
         return found
 
-    def _with_enemies(self, candidates: Profiles, rows: Rows, neighbours: int) -> Rows:
-        judge = partial(have_enemies, candidates.take(rows), neighbours=neighbours)
-        found = self._parts.map(judge).collect(self._engine, "Comparing with the bank")
-        return rows[np.any(found, axis=0)]
+    def _with_enemies(self, candidates: Candidates, rows: Rows) -> Rows:
+        if not len(rows):
+            return rows
+        judged = self._parts.map(candidates.take(rows).have_enemies_in)
+        return rows[np.any(judged.collect(self._engine, "Comparing with the bank"), axis=0)]

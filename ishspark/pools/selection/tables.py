@@ -10,10 +10,10 @@ from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.job.job import Job
 from ishspark.matching.matcher import Matcher
 from ishspark.pools.selection.balance import Column
-from ishspark.pools.selection.compatible import close_pairs, pair_scores
+from ishspark.pools.selection.compatible import Candidates
 
 BALANCE = pa.schema({"column": pa.string(), "value": pa.string(), "items": pa.int64()})
-CLOSEST_PAIRS, CLOSEST_NEIGHBOURS = 20, 10
+CLOSEST_PAIRS, PAIRS_SCORED = 20, 5_000
 
 
 def write(
@@ -86,8 +86,8 @@ def _spread(job: Job, column: Column, picked: pa.Table, candidates: pa.Table) ->
 
 
 def _closest(picked: pa.Table, matcher: Matcher) -> pa.Table:
-    profiles = matcher.items(picked)
-    a, b = close_pairs(profiles, CLOSEST_NEIGHBOURS)
-    scores = pair_scores(profiles, a, profiles, b)
+    items = Candidates.of(picked, matcher)
+    a, b = items.closest_pairs(PAIRS_SCORED)
+    scores = items.scores(a, b)
     best, ids = np.argsort(-scores, kind="stable")[:CLOSEST_PAIRS], picked["id"]
     return pa.table({"id_a": ids.take(a[best]), "id_b": ids.take(b[best]), "score": scores[best]})

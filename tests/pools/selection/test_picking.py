@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,5 +27,10 @@ def test_picking_in_batches_equals_picking_one_by_one(seed, count, kinds, densit
     enemies = np.triu(random.random((40, 40)) < density, 1)
     enemies |= enemies.T
     values = random.integers(kinds, size=40)
-    found = farthest_first(vectors, lambda a, b: enemies[a, b], count, [Balance(values)])
+    items = SimpleNamespace(
+        vectors=vectors,
+        are_enemies=lambda a, b: enemies[a, b],
+        may_be_enemies=lambda a, b, likeness: enemies[np.ix_(a, b)] | (likeness > 0),
+    )
+    found = farthest_first(items, count, [Balance(values)], np.arange(0), np.ones(40, bool))
     assert found.tolist() == one_by_one(vectors, enemies, count, values)

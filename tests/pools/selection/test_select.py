@@ -1,20 +1,13 @@
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 import ishspark
-from ishspark.enemies.judge import score_matrix
 from ishspark.errors import InputError, ResultWarning
-from ishspark.matching.matcher import Matcher
 from tests.support.audit import key_text, table
 
 MEDICAL = Path(__file__).parents[1] / "cases" / "model_medical.yaml"
-
-
-def enemies_among(items):
-    return (score_matrix(Matcher().items(pa.Table.from_pandas(items))) >= 0.5).sum() // 2
 
 
 @pytest.fixture(scope="module")
@@ -38,10 +31,10 @@ def test_a_clinical_selection_is_spread_over_the_keys_and_says_what_cannot_be_ha
     keys = chosen.apply(key_text, axis=1).value_counts()
     assert len(keys) == 5
     assert keys.max() <= keys.min() + 1
-    assert not enemies_among(chosen)
+    assert ishspark.find_enemies(chosen).empty
     assert chosen.rationale.notna().all()
     assert cli("audit", pool, "--select", 30, "--out", tmp_path / "audit").status == 0
-    assert not enemies_among(table(tmp_path / "audit", "items"))
+    assert ishspark.find_enemies(table(tmp_path / "audit", "items")).empty
 
 
 def test_real_variants_without_their_models_come_from_different_families(data):
@@ -49,7 +42,7 @@ def test_real_variants_without_their_models_come_from_different_families(data):
     chosen = ishspark.select_items(pool.drop(columns="model"), 200)
     assert chosen.pick.tolist() == list(range(1, 201))
     assert pool.set_index("id").model[chosen.id].nunique() >= 195
-    assert not enemies_among(chosen)
+    assert ishspark.find_enemies(chosen).empty
 
 
 def test_no_item_has_an_enemy_in_the_bank(bank):
@@ -102,3 +95,14 @@ def test_a_selection_can_be_selected_from_and_shared_without_text(cli, examples,
     assert "value" not in table(tmp_path / "b", "balance")
     ran = cli("select", tmp_path / "a", "--out", tmp_path / "c")
     assert (ran.status, "--count N" in ran.stderr) == (2, True)
+
+
+def test_items_that_share_passages_are_judged_as_enemies_judges_them(data):
+    bank = ishspark.read_items(data / "banks" / "mmlu.jsonl", strict=False)
+    passages = bank[bank.topic.str.contains("us_history")].sort_values("id")
+    old, new = passages[::2], passages[1::2]
+    with pytest.warns(ResultWarning, match="can be had"):
+        chosen = ishspark.select_items(new, len(new), against=old)
+    assert len(chosen) > 10
+    assert ishspark.find_enemies(chosen).empty
+    assert ishspark.find_enemies(chosen, against=old).empty
