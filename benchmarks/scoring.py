@@ -1,7 +1,7 @@
-"""Accuracy and speed of `train` and `score`, through the command line.
+"""Accuracy of `train` and `score`, with the baseline in the same run.
 
-python -m benchmarks.scoring [semeval] [encoder] [entailment] [private] [asap] [facts] [speed]
-    [prompts] [top_scorers]
+python -m benchmarks.scoring [semeval] [asap] [facts] [saf] [languages] [policy] [explanations]
+    [private] [encoder] [entailment]
 
 ISHSPARK_CACHE names a folder that keeps the entailment model's results between runs.
 """
@@ -9,45 +9,34 @@ ISHSPARK_CACHE names a folder that keeps the entailment model's results between 
 import os
 import random
 import sys
-import tempfile
-import time
-from contextlib import redirect_stdout
-from io import StringIO
-from pathlib import Path
+import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score, f1_score
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.measure import data_folder, ishspark
-from benchmarks.scoring_facts import misspell, simulate
-from ishspark.cli.app import run
-from ishspark.formats.source import ReadOptions
-from ishspark.scoring.responses.reader import open_responses, response_spec
+import ishspark
+from benchmarks import scoring_sets
+from fitting import responses
+from ishspark.scoring.settings import DEFAULT_ENTAILMENT
+from ishspark.text.analyzer import PAPER
+from ishspark.text.versions import DEFAULT_ENCODER
+
+TARGETS = (0.85, 0.90, 0.95)
+BY_POLICY = [None, "low_confidence", "prompt_not_cleared"]
+"""The reasons for review that another policy could lift."""
 
 
-def public(*path):
-    return data_folder().joinpath("responses", *path)
+def scored(rows, scorer):
+    return ishspark.score_responses(rows, scorer).assign(label=rows.label.astype(str))
 
 
-def read(path):
-    rows = open_responses([str(path)], response_spec(labelled=True), ReadOptions()).read().table
-    return rows.drop_columns(["_file", "_row"]).to_pandas().fillna({"response": ""})
-
-
-def command(*arguments):
-    """In this process, so that untimed commands share one Spark session."""
-    with redirect_stdout(StringIO()):
-        if status := run([*map(str, arguments), "--overwrite"]):
-            sys.exit(status)
-
-
-def overall(folder, *names):
-    metrics = pd.read_parquet(folder / "metrics.parquet").set_index(["prompt_id", "metric"])
+def overall(tables, *names):
+    metrics = tables["metrics"].set_index(["prompt_id", "metric"])
     found = [(name, *metrics.loc["(overall)", name]) for name in names]
     return ", ".join(
         f"{name} {value:.3f}" + ("" if np.isnan(low) else f" ({low:.3f} to {high:.3f})")
@@ -55,35 +44,13 @@ def overall(folder, *names):
     )
 
 
+def held_out(rows, scorer, *names):
+    return overall(ishspark.evaluate_scores(scored(rows, scorer), subgroups=[]).tables, *names)
+
+
 def share(marks):
     low, high = binomtest(int(marks.sum()), len(marks)).proportion_ci(method="wilson")
     return f"{marks.sum()} of {len(marks)}, {marks.mean():.1%} ({low:.1%} to {high:.1%})"
-
-
-def checked(folder):
-    """Honest answers that go to review only because a check took them for a game, or for odd."""
-    scores = pd.read_parquet(folder / "scores.parquet")
-    marks = scores.review & (scores.confidence >= 0.6) & (scores.review_reason != "blank")
-    plain = scores.review_reason.isin(["gibberish", "copy_of_question", "keywords", "reversed"])
-    return (
-        f"sent by the checks alone {share(marks)}, by the four plain rules {(marks & plain).sum()}"
-    )
-
-
-def games(folder):
-    tried, through = pd.read_parquet(folder / "gaming.parquet")[["tried", "got_through"]].sum()
-    return f"games through {share(np.arange(tried) < through)}"
-
-
-def cache(work):
-    return "--cache", os.environ.get("ISHSPARK_CACHE") or work / "cache"
-
-
-def held_out(work, responses, *names):
-    command("score", responses, "--model", work / "model", *cache(work), "--out", work / "scores")
-    command("evaluate", work / "scores", "--out", work / "agreement")
-    names += "calibration_error", "reviewed", "unreviewed_accuracy"
-    return f"{overall(work / 'agreement', *names)}, {checked(work / 'scores')}"
 
 
 def baseline(train, test):
@@ -100,106 +67,137 @@ def baseline(train, test):
     return predicted
 
 
-def mean_qwk(rows, predicted):
-    return np.mean(
-        [
-            cohen_kappa_score(
-                own.label.map(int), predicted[own.index].map(int), weights="quadratic"
-            )
-            for _, own in rows.groupby("prompt_id")
-        ]
-    )
+def cross_validated_baseline(rows):
+    """Its mean QWK, on the places of the labels in their order."""
+    folds = np.random.default_rng(0).permutation(len(rows)) % 5
+    predicted = pd.concat(baseline(rows[folds != k], rows[folds == k]) for k in range(5))
+    found = []
+    for _, own in rows.groupby("prompt_id"):
+        # In eighths of a point, so that the weights follow the scores.
+        sides = [(8 * side.map(float)).map(int) for side in (own.label, predicted[own.index])]
+        found.append(cohen_kappa_score(*sides, labels=range(41), weights="quadratic"))
+    return np.mean(found)
 
 
-def semeval(work, *flags):
+def semeval(**settings):
     for corpus in ("beetle", "sciEntsBank"):
-        folder = public("semeval2013", corpus)
-        command("train", folder / "train", "--out", work / "model", *flags, *cache(work))
-        print(corpus, *flags, "cross-validated:", overall(work / "model", "weighted_f1"))
-        print(f"  {games(work / 'model')}")
-        for split in sorted(folder.glob("test-*")):
-            print(f"  {split.name}:", held_out(work, split, "weighted_f1"))
-        test = read(folder / "test-unseen-answers")
-        peer = f1_score(test.label, baseline(read(folder / "train"), test), average="weighted")
+        train = responses.semeval("train", corpus)
+        scorer = ishspark.train_scorer(train, games=0, **settings)
+        print(corpus, settings, "cross-validated:", overall(scorer.tables, "weighted_f1"))
+        for split in ("answers", "questions", "domains")[: 2 + (corpus != "beetle")]:
+            rows = responses.semeval(f"test-unseen-{split}", corpus)
+            print(f"  unseen {split}:", held_out(rows, scorer, "weighted_f1", "calibration_error"))
+        test = responses.semeval("test-unseen-answers", corpus)
+        peer = f1_score(test.label, baseline(train, test), average="weighted")
         print(f"  baseline on unseen answers: {peer:.3f}", flush=True)
 
 
-def encoder(work):
-    semeval(work, "--encoder")
+def saf(**settings):
+    train, *tests = scoring_sets.saf_verdicts("unseen_answers", "unseen_questions")
+    scorer = ishspark.train_scorer(train, games=0, **settings)
+    print("SAF", settings, "cross-validated:", overall(scorer.tables, "macro_f1"))
+    for name, rows in zip(("answers", "questions"), tests, strict=True):
+        print(f"  unseen {name}:", held_out(rows, scorer, "macro_f1"))
+    peer = f1_score(tests[0].label, baseline(train, tests[0]), average="macro")
+    print(f"  baseline on unseen answers: {peer:.3f}", flush=True)
 
 
-def entailment(work):
-    semeval(work, "--entailment")
+def private():
+    semeval(keep_responses=False)
 
 
-def private(work):
-    semeval(work, "--no-responses")
+def encoder():
+    for part in (saf, semeval):
+        part(encoder=DEFAULT_ENCODER)
 
 
-def asap(work):
-    command("train", public("asap_sas_train.tsv"), "--out", work / "model")
-    names = "qwk", "human_qwk", "sd_ratio", "smd", "calibration_error", "reviewed"
-    print("ASAP-SAS cross-validated:", overall(work / "model", *names))
-    print(f"  {checked(work / 'model')}, {games(work / 'model')}", flush=True)
-    metrics = pd.read_parquet(work / "model" / "metrics.parquet")
-    print(metrics[metrics.metric == "qwk"].set_index("prompt_id").value.round(3).to_dict())
-    rows = read(public("asap_sas_train.tsv"))
-    folds = np.random.default_rng(0).permutation(len(rows)) % 5
-    predicted = pd.concat(baseline(rows[folds != k], rows[folds == k]) for k in range(5))
-    print(f"  baseline: {mean_qwk(rows, predicted):.3f}")
+def entailment():
+    for part in (saf, semeval):
+        part(entailment=DEFAULT_ENTAILMENT, cache=os.environ.get("ISHSPARK_CACHE"))
 
 
-def facts(work):
-    train, test = simulate(100, seed=1), simulate(600, seed=2)
-    train.to_csv(work / "train.csv", index=False)
-    test.to_csv(work / "test.csv", index=False)
-    command("train", work / "train.csv", "--out", work / "model")
-    print("Simulated facts:", held_out(work, work / "test.csv", "kappa"))
-    print(f"  baseline: {mean_qwk(test, baseline(train.astype(str), test)):.3f}")
+def asap():
+    tables = ishspark.train_scorer(rows := responses.asap(), games=0).tables
+    print("ASAP-SAS:", overall(tables, "qwk", "human_qwk", "sd_ratio", "smd", "calibration_error"))
+    print(
+        tables["metrics"].query("metric == 'qwk'").set_index("prompt_id").value.round(3).to_dict()
+    )
+    print(f"  baseline: {cross_validated_baseline(rows):.3f}")
 
 
-def grown(rows, count):
-    """Distinct responses, since `score` does the work for a repeated one only once."""
-    chance, rows = random.Random(0), rows.sample(count, replace=True, random_state=0)
-    texts = [
-        " ".join([*(misspell(word, chance, 0.05) for word in text.split()), str(number)])
-        for number, text in enumerate(rows.response)
-    ]
-    ids = list(map(str, range(count)))
-    return rows[["prompt_id", "label"]].assign(response_id=ids, response=texts)
+def facts():
+    train, test = scoring_sets.short_facts(100)
+    scores = scored(test, ishspark.train_scorer(train, games=0))
+    is_odd, peer = test.prompt_id.str[1:].map(int) % 2 == 1, baseline(train, test)
+    for name, predicted in [("Short facts", scores.predicted), ("  baseline", peer)]:
+        errors, kappa = predicted != test.label, cohen_kappa_score(test.label, predicted)
+        print(
+            f"{name}: errors {share(errors)}, kappa {kappa:.3f}; odd ones {share(errors[is_odd])}"
+        )
 
 
-def speed(work):
-    train = public("semeval2013", "sciEntsBank", "train")
-    print("train on SciEntsBank:", ishspark("train", train, "--out", work / "timed"), flush=True)
-    rows = read(train)
-    (new := grown(rows, 200_000)).to_csv(work / "new.csv", index=False)
-    took = ishspark("score", work / "new.csv", "--model", work / "timed", "--out", work / "many")
-    print(f"score 200,000: {took}, {200_000 / took.seconds:,.0f} a second")
-    started = time.perf_counter()
-    baseline(rows, new.reset_index(drop=True))
-    print(f"baseline, both in one process: {time.perf_counter() - started:.1f} s")
+def languages():
+    for name, language in [("asap_de", "de"), ("ar_asag", "ar")]:
+        tables = ishspark.train_scorer(
+            rows := responses.real(name), language=language, games=0
+        ).tables
+        print(name, overall(tables, "qwk"), f"baseline {cross_validated_baseline(rows):.3f}")
 
 
-def prompts(work):
-    rows = read(public("semeval2013", "sciEntsBank", "train"))
-    rows = rows[rows.prompt_id.isin(rows.prompt_id.unique()[:50])]
-    for copies in (1, 10):
-        many = pd.concat(rows.assign(prompt_id=rows.prompt_id + f"-{n}") for n in range(copies))
-        many.to_parquet(file := work / f"prompts-{copies}.parquet", index=False)
-        took = ishspark("train", file, "--out", work / f"model-{copies}")
-        print(f"train on {50 * copies} prompts:", took, flush=True)
+def policy():
+    """`evaluate` chooses from the cross-validated scores the cuts that `train` would."""
+    for name, split in scoring_sets.HELD_OUT.items():
+        train, test = split()
+        scorer = ishspark.train_scorer(train, games=0)
+        print_policies(name, scorer.tables["scores"], scored(test, scorer))
 
 
-def top_scorers(work):
-    rows = grown(read(public("asap_sas_train.tsv")).query("prompt_id == '1'"), 100_000)
-    rows.assign(label="correct").to_csv(work / "top.csv", index=False)
-    print("100,000 top-scorers:", ishspark("references", work / "top.csv", "--out", work / "top"))
+def print_policies(name, cross_validated, scores):
+    for target in TARGETS:
+        chosen = ishspark.evaluate_scores(
+            cross_validated, min_agreement=target, subgroups=[], resamples=100
+        )
+        rows = scores.merge(chosen.tables["policy"][["prompt_id", "min_confidence"]])
+        rows = rows[(rows.confidence >= rows.min_confidence) & rows.review_reason.isin(BY_POLICY)]
+        is_right = rows.label == rows.predicted
+        counts = is_right.groupby(rows.prompt_id).agg(["sum", "size"])
+        within = binom.cdf(counts["sum"], counts["size"], target) >= 0.025
+        print(
+            f"{name}, {target}: released {len(rows) / len(scores):.0%}, agreement "
+            f"{is_right.mean():.3f}; of {len(counts)} prompts, {within.sum()} are within sampling "
+            f"error, and {(counts['sum'] >= target * counts['size']).sum()} at or over it"
+        )
+
+
+def explanations():
+    for name in ("ASAP-SAS", "SAF", "Short facts, 100"):
+        train, test = scoring_sets.HELD_OUT[name]()
+        print_removals(name, ishspark.train_scorer(train, games=0), test[:2_000])
+
+
+def print_removals(name, scorer, rows):
+    """Take out the words that raised a score with credit, or as many other content words."""
+    chance, scores = random.Random(0), scored(rows, scorer)
+    cases = []
+    for text, row in zip(rows.response, scores.itertuples(), strict=True):
+        words = text.split()
+        terms = [set(filter(None, PAPER.word_terms(PAPER.words(word)))) for word in words]
+        named = set(PAPER.stems(PAPER.words(row.raised_by or "")))
+        others = sorted(set().union(*terms) - named)
+        if named and len(others) >= len(named) and row.predicted not in ("0", "Incorrect"):
+            for kind, taken in [("named", named), ("other", chance.sample(others, len(named)))]:
+                left = [
+                    word for word, own in zip(words, terms, strict=True) if own.isdisjoint(taken)
+                ]
+                cases.append((kind, row.prompt_id, " ".join(left), row.predicted))
+    cases = pd.DataFrame(cases, columns=["kind", "prompt_id", "response", "before"])
+    changed = ishspark.score_responses(cases, scorer).predicted != cases.before
+    print(name, {kind: share(own) for kind, own in changed.groupby(cases.kind)})
 
 
 if __name__ == "__main__":
-    accuracy = semeval, encoder, entailment, private, asap, facts
-    parts = {part.__name__: part for part in (*accuracy, speed, prompts, top_scorers)}
-    with tempfile.TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or parts:
-            parts[part](Path(folder))
+    warnings.simplefilter("ignore", ishspark.ResultWarning)
+    every = semeval, asap, facts, saf, languages, policy, explanations, private, encoder, entailment
+    parts = {part.__name__: part for part in every}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -2,45 +2,22 @@
 
 python -m benchmarks.scoring_rubrics [development] [written]
 
-Settings are chosen on `development`, which is in scoring_rubrics.txt. Both sets are model-written.
+Settings are chosen on `development`. Both sets are model-written. Every prompt is taken as cleared.
 """
 
-import random
+import os
 import sys
-import tempfile
-from pathlib import Path
+import warnings
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
+import ishspark
 from benchmarks.measure import data_folder
-from benchmarks.scoring import cache, command, share
-
-
-def development():
-    """Each prompt twice, with other answers held out."""
-    prompts, rubric, rows = [], [], []
-    for block in Path(__file__).with_suffix(".txt").read_text().split("\n# ")[1:]:
-        name, *lines = block.strip().splitlines()
-        lines = [line.split(" ", 1) for line in lines]
-        honest = [line for line in lines if line[0].isdigit()]
-        games = [line for line in lines if line[0].isalpha()]
-        random.Random(name).shuffle(honest)
-        for turn in range(2):
-            id = f"{name}{turn}"
-            prompts.append((id, dict(lines)["?"], dict(lines)["="]))
-            rubric += [(id, text, 1) for mark, text in lines if mark == "*"]
-            for place, (met, text) in enumerate(honest):
-                split = "test" if place % 4 == turn else "train"
-                rows.append((id, text, met.count("1"), split, "honest", met))
-            rows += [(id, text, 0, "test", kind, "") for kind, text in games]
-    rows = pd.DataFrame(rows, columns=["prompt_id", "response", "label", "split", "sort", "met"])
-    return (
-        pd.DataFrame(prompts, columns=["prompt_id", "question", "reference"]),
-        pd.DataFrame(rubric, columns=["prompt_id", "criterion", "points"]),
-        rows.assign(response_id=rows.index.map("r{}".format)),
-    )
+from benchmarks.scoring import scored, share
+from fitting.written_rubrics import development
+from ishspark.scoring.settings import DEFAULT_ENTAILMENT
 
 
 def written():
@@ -61,28 +38,24 @@ def describe(scores):
     )
 
 
-def measure(work, prompts, rubric, rows):
-    for name, table in [("prompts", prompts), ("rubric", rubric), *rows.groupby("split")]:
-        table.to_parquet(work / f"{name}.parquet", index=False)
-    scored, with_rubric = work / "train.parquet", ["--rubric", work / "rubric.parquet"]
-    common = ["--prompts", work / "prompts.parquet", *cache(work)]
-    for name, flags in {
-        "default": [scored],
-        "rubric": [scored, *with_rubric],
-        "rubric and entailment": [scored, *with_rubric, "--entailment"],
-        "rubric alone": with_rubric,
-        "rubric alone, with entailment": [*with_rubric, "--entailment"],
+def measure(prompts, rubric, rows):
+    train, test = (rows[rows["split"] == split] for split in ("train", "test"))
+    judged = {"entailment": DEFAULT_ENTAILMENT, "cache": os.environ.get("ISHSPARK_CACHE")}
+    for name, given in {
+        "default": {"responses": train},
+        "rubric": {"responses": train, "rubric": rubric},
+        "rubric and entailment": {"responses": train, "rubric": rubric, **judged},
+        "rubric alone": {"rubric": rubric},
+        "rubric alone, with entailment": {"rubric": rubric, **judged},
     }.items():
-        command("train", *flags, *common, "--out", work / "model")
-        command(
-            "score", work / "test.parquet", *common, "--model", work / "model", "--out", work / name
-        )
-        print(f"  {name}:", describe(pd.read_parquet(work / name / "scores.parquet")), flush=True)
+        scores = scored(test, ishspark.train_scorer(prompts=prompts, games=0, **given))
+        review = scores.review & (scores.review_reason != "prompt_not_cleared")
+        print(f"  {name}:", describe(scores.assign(sort=test["sort"], review=review)), flush=True)
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ishspark.ResultWarning)
     sets = {each.__name__: each for each in (development, written)}
-    with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or sets:
-            print(name)
-            measure(Path(folder), *sets[name]())
+    for name in sys.argv[1:] or sets:
+        print(name)
+        measure(*sets[name]())

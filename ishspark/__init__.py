@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ishspark.api.enemies import find_enemies
     from ishspark.api.leaks import find_leaks
     from ishspark.api.pools import audit_items, generate_items, select_items
-    from ishspark.api.scoring import score_responses
+    from ishspark.api.scoring import Scorer, evaluate_scores, score_responses, train_scorer
     from ishspark.api.similarity import (
         build_space,
         find_pairs,
@@ -29,12 +29,14 @@ __all__ = [
     "InputError",
     "Result",
     "ResultWarning",
+    "Scorer",
     "Space",
     "SpaceSettings",
     "Workspace",
     "__version__",
     "audit_items",
     "build_space",
+    "evaluate_scores",
     "find_enemies",
     "find_leaks",
     "find_pairs",
@@ -46,6 +48,7 @@ __all__ = [
     "score_responses",
     "select_items",
     "similar_pairs",
+    "train_scorer",
 ]
 
 kernel_cache.ensure_writable()
@@ -56,7 +59,7 @@ _HOMES = {
     "api.calls": ["Result"],
     "api.leaks": ["find_leaks"],
     "api.pools": ["audit_items", "generate_items", "select_items"],
-    "api.scoring": ["score_responses"],
+    "api.scoring": ["Scorer", "evaluate_scores", "score_responses", "train_scorer"],
     "api.similarity": ["build_space", "find_pairs", "read_items", "score_pairs", "similar_pairs"],
     "api.workspace": ["Workspace"],
     "similarity.space.saved": ["load_space", "save_space"],

@@ -19,11 +19,12 @@ ReferenceMethod = Annotated[
 ]
 Seed = Annotated[int | None, option("--seed", "N", "For samples, folds and ties. Default: 0.")]
 MinConfidence = Annotated[
-    float | None, option("--min-confidence", "X", "Review scores below this. Default: 0.6.")
+    float | None,
+    option("--min-confidence", "X", "Review scores below this. Default: the model's cut, or 0.6."),
 ]
 MinAgreement = Annotated[
     str | None,
-    option("--min-agreement", "X", "Report the review needed for this, as 0.9 or qwk=0.8."),
+    option("--min-agreement", "X", "Choose each prompt's cut for this, as 0.9 or qwk=0.8."),
 ]
 CacheFolder = Annotated[
     str | None, option("--cache", "DIR", "Keep the entailment model's results here between runs.")

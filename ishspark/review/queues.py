@@ -19,6 +19,8 @@ class Choice(NamedTuple):
     label: str
     key: str
     """On the keyboard; empty if it has none."""
+    is_folded: bool = False
+    """Whether it is seldom needed, and shown only on request."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from ishspark.decisions.dates import now
 from ishspark.review.panel import Panel
 from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Progress, Row
 from ishspark.review.scores import Scores
+from ishspark.scoring.rating import MONITORED
+from ishspark.scoring.scorers.alerts import ALERT
 from ishspark.workspace.decisions import Note
 from ishspark.workspace.findings import Count
 from ishspark.workspace.items import phrases
@@ -34,7 +36,11 @@ class ResponseQueue:
             for number in panel.column("SELECT number FROM responses WHERE state = 'disputed'"):
                 self._restate(number)
         self._choices = {
-            id: [*map(Choice._make, prompt.choices)] for id, prompt in scores.prompts.items()
+            id: [
+                *(Choice(*each) for each in prompt.choices),
+                *(Choice(label, label, "", is_folded=True) for label in prompt.further_labels),
+            ]
+            for id, prompt in scores.prompts.items()
         }
 
     def edition(self) -> int:
@@ -48,12 +54,19 @@ class ResponseQueue:
         return [self._row(row) for row in self.panel.execute(query, [listed(numbers)])]
 
     def search(self, filters: Filters, limit: int, after: Place | None = None) -> Found:
-        """In the order of `scores`, so that a rater stays with one prompt."""
-        where, values = _selection(filters)
-        query = f"SELECT number FROM responses WHERE {where} AND number > ? ORDER BY 1 LIMIT ?"
-        numbers = self.panel.column(query, [*values, after[1] if after else 0, limit])
+        """Alerts, then the rest in the order of `scores`, so that a rater stays with one prompt."""
+        (where, values), (rank, last) = _selection(filters), after or (-1, 0)
+        places: list[Place] = []
+        for own, test in [(-1, "IS"), (0, "IS NOT")]:
+            if own >= rank:
+                query = f"""
+                    SELECT ?, number FROM responses
+                    WHERE {where} AND reason {test} ? AND number > ? ORDER BY number LIMIT ?
+                """
+                given = [own, *values, ALERT, last if own == rank else 0, limit - len(places)]
+                places += map(tuple, self.panel.execute(query, given))
         total = self.panel.value(f"SELECT count(*) FROM responses WHERE {where}", values)
-        return Found([(0, number) for number in numbers], Count(total, exact=True))
+        return Found(places, Count(total, exact=True))
 
     def progress(self) -> Progress:
         query = "SELECT state, reason, count(*) FROM responses WHERE present GROUP BY 1, 2"
@@ -65,7 +78,8 @@ class ResponseQueue:
         return progress
 
     def kinds(self) -> list[str]:
-        return sorted(self.scores.result.counts["review_reasons"])
+        counts = self.scores.result.counts
+        return sorted([*counts["review_reasons"], *[MONITORED] * bool(counts.get(MONITORED))])
 
     def topics(self) -> list[str]:
         return list(self._choices)

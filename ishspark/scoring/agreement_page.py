@@ -12,6 +12,8 @@ from ishspark.scoring.evaluation.bootstrap import OVERALL
 from ishspark.scoring.response_pages import PROMPTS_SHOWN
 
 ROWS_SHOWN = 300
+LABELS_APART = 0.07
+"""On the review curve, in the share reviewed."""
 
 
 def evaluate(result: Result) -> str:
@@ -34,6 +36,9 @@ def evaluate(result: Result) -> str:
         cards=render_cards("scoring/prompt", prompts, result=result),
         flags=result.top("flags", ["flag", "value", "prompt_id"], ROWS_SHOWN, turns="flag"),
         groups=Top(list(groups.values())[:ROWS_SHOWN], len(groups), result.file("subgroups")),
+        policy=result.top("policy", ["-status", "prompt_id"], ROWS_SHOWN),
+        monitoring=result.head("monitoring", ROWS_SHOWN),
+        raters=result.head("raters", ROWS_SHOWN),
         plans=result.rows("review_plan"),
         games=_games(result.rows("gaming")),
         curve=_review_curve(result.rows("review_curve"), main, overall["metrics"]),
@@ -69,12 +74,19 @@ def _review_curve(rows: Sequence[Row], main: str, overall: Row) -> Chart | None:
     marked = []
     if "unreviewed_accuracy" in overall:
         marked = [(overall["reviewed"]["value"], overall["unreviewed_accuracy"]["value"])]
-    x = Axis.over("Share sent to review, the least confident first", [0, 1], "{:.0%}".format)
+    x = Axis.over("Share sent to review, for any reason", [0, 1], "{:.0%}".format)
     figures = [figure for line in (*lines.values(), marked) for _, figure in line]
     y = Axis.over("Agreement on the rest", [1, *figures])
     chart = Chart("Agreement against the share reviewed", x, y, height=230)
     for style, line in lines.items():
         chart.line(line, style)
+    last = -1.0
+    for row in rows:
+        if row["reviewed"] - last >= LABELS_APART:
+            last, point = row["reviewed"], (row["reviewed"], row["accuracy"])
+            hint = f"From {row['min_confidence']:.2f}: {last:.0%} reviewed, {point[1]:.0%} agree"
+            chart.dot(point, "main", hint, 3)
+            chart.label(point, f"{row['min_confidence']:.2f}")
     for point in marked:
         chart.dot(point, "mixed", "As marked for review", 5)
     return chart

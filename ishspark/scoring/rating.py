@@ -1,13 +1,20 @@
 """What a rater needs of the output of `score`: each prompt's question, rubric and scale."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
+from math import floor
 
 import pyarrow.compute as pc
 
 from ishspark.report.result import Result, Row
+from ishspark.scoring.responses.labels import is_number
 
 DIGITS = "0123456789"
+MONITORED = "monitored"
+"""In the app, the reason why a released response is read all the same."""
+FURTHER_STEPS = 3
+MOST_HALVES = 10
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,19 @@ class RatedPrompt:
     references: list[str]
     labels: list[str]
     rubric: list[Row]
+    exemplars: Mapping[str, tuple[str, str]]
+    """The label and the text of each scored response that the model keeps, by its id."""
+
+    @property
+    def further_labels(self) -> list[str]:
+        """Numbers that training lacked, which a rater may still need: higher ones, and halves."""
+        if not self.labels or not all(map(is_number, self.labels)):
+            return []
+        given = sorted(map(float, self.labels))
+        higher = [floor(given[-1]) + step for step in range(1, FURTHER_STEPS + 1)]
+        halves = [(a + b) / 2 for a, b in pairwise(given) if b - a == 1]
+        further = [*(halves if len(halves) <= MOST_HALVES else []), *higher]
+        return [f"{value:g}" for value in further if not self.rubric or value < given[-1]]
 
     @property
     def choices(self) -> list[tuple[str, str, str]]:
@@ -35,9 +55,17 @@ def read_prompts(result: Result) -> dict[str, RatedPrompt]:
     """Responses that name no prompt are under the empty id."""
     stated = {row["prompt_id"]: row for row in result.rows("prompts")} or _from_scores(result)
     rubrics = result.rows_by("rubric", "prompt_id", filter(None, stated))
+    exemplars: dict[str, dict[str, tuple[str, str]]] = {id: {} for id in stated}
+    for row in result.rows("exemplars"):
+        text = row.get("response", f"Response {row['response_id']}")
+        exemplars[row["prompt_id"]][row["response_id"]] = row["label"], text
     prompts = {
         id or "": RatedPrompt(
-            row.get("question"), row.get("reference") or [], row["labels"], rubrics[id]
+            row.get("question"),
+            row.get("reference") or [],
+            row["labels"],
+            rubrics[id],
+            exemplars[id],
         )
         for id, row in stated.items()
     }

@@ -1,19 +1,23 @@
 """`score`: a score for every response, those to review, and the prompts that have drifted."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.engine import shards
+from ishspark.engine.grouping import by_key
+from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.report.wording import counted
 from ishspark.scoring.responses.intake import carried, open_input, scores_schema, some
-from ishspark.scoring.responses.prompt import Prompt
-from ishspark.scoring.responses.reader import LABELS, Inputs, response_spec
+from ishspark.scoring.responses.prompt import Prompt, draws
+from ishspark.scoring.responses.reader import LABELS, response_spec
 from ishspark.scoring.responses.rows import (
     beside,
     by_prompt,
@@ -24,76 +28,139 @@ from ishspark.scoring.responses.rows import (
     texts_of,
 )
 from ishspark.scoring.responses.rubric import rubric_table
-from ishspark.scoring.scorers import drift, saved_model
+from ishspark.scoring.responses.survey import Survey
+from ishspark.scoring.scorers import drift, identical, saved_model
+from ishspark.scoring.scorers.alerts import ALERT
+from ishspark.scoring.scorers.alerts.detection import warning_of
 from ishspark.scoring.scorers.criteria import CRITERIA_COLUMNS
+from ishspark.scoring.scorers.method import Method
 from ishspark.scoring.scorers.prompt_scorer import Fitted, PromptScorer
-from ishspark.scoring.scorers.scorer import CRITERIA_FIELD, Model, score_schema
+from ishspark.scoring.scorers.scorer import CRITERIA_FIELD, DETAILS, Model, score_schema
 from ishspark.scoring.settings import ScoreSettings
 from ishspark.storage import filesystem
 from ishspark.text.languages import ENGLISH
 
 CRITERIA_SCHEMA = schema_of(f"response_id prompt_id {CRITERIA_COLUMNS}")
+MONITORING = schema_of("monitored:b expected_agreement:f")
+POSITION = "position"
+_NO_TEXT = [*LABELS, "final_score", "next_label", "nearest_ids", "review_reason", "batch"]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What executors do."""
+
+    model: Model
+    method: Method
+    folder: str
+    unseen: Mapping[str, Prompt]
+    names: Mapping[str, str]
+    """The input's columns that are kept, and their new names."""
+    settings: ScoreSettings
+
+    def of_shard(self, rows: pa.Table) -> list[pa.Table]:
+        return in_one_piece(self.of_prompt(*group) for group in by_prompt(rows))
+
+    def of_prompt(self, name: str, rows: pa.Table) -> pa.Table:
+        model, settings, texts = self.model, self.settings, texts_of(rows, "response")
+        if name in self.unseen:
+            fitted = Fitted.untrained(self.unseen[name])
+        else:
+            fitted = saved_model.load_prompt(self.folder, name)
+        clearance = model.clearance(name, settings.min_confidence)
+        scores = model.score(PromptScorer(fitted, self.method), texts, clearance)
+        if settings.monitor:
+            ids = texts_of(rows, "response_id")
+            is_drawn = draws(settings.seed, [name] * len(ids), ids, texts) < settings.monitor
+            expected = pa.repeat(pa.scalar(clearance.agreement, pa.float64()), len(ids))
+            scores = beside(scores, pa.table([is_drawn, expected], schema=MONITORING))
+        kept = rows.select(list(self.names)).rename_columns(list(self.names.values()))
+        return beside(scores, kept)
 
 
 def run(
-    job: Job, inputs: Inputs, prompts_file: str | None, folder: str, settings: ScoreSettings
+    job: Job,
+    inputs: Sequence[str],
+    prompts_file: str | None,
+    folder: str,
+    settings: ScoreSettings,
+    beside_input: bool = False,
 ) -> None:
-    """Rows in memory get their `position` and any `criteria` in place of their own columns."""
-    folder = filesystem.absolute(folder)
+    """For use `beside_input`, rows keep only their ids, and get a `POSITION` and `criteria`."""
+    model = _open_model(job, folder := filesystem.absolute(folder))
+    spec = response_spec(labelled=False, to_score=True)
+    source, survey = open_input(job, inputs, prompts_file, spec, model.ways, model.prompts)
+    unseen = survey.prompts(dict.fromkeys(survey.sizes().keys() - model.prompts, model.scale))
+    unseen = {name: replace(prompt, reader=model.reader) for name, prompt in unseen.items()}
+    ours = [*score_schema(model.scale), *DETAILS, *(MONITORING if settings.monitor else [])]
+    working = [CRITERIA_FIELD, identical.SIGNATURE]
+    if beside_input:
+        names = {"response_id": "response_id", "prompt_id": "prompt_id", "_row": POSITION}
+    else:
+        names = carried(source, survey, [field.name for field in (*ours, *working)])
+    schema = scores_schema(pa.schema(ours), source, names)
+    scoring = Scoring(
+        model, saved_model.method_of(model, settings), folder, unseen, names, settings
+    )
+    if source.is_loaded:  # then a prompt's model is loaded for one shard or two, not for all
+        source = source.map(lambda rows: rows.sort_by("prompt_id"))
+    scored = source.shards.flat_map(scoring.of_shard)
+    scored = job.checkpoint("scored", scored, pa.schema([*schema, *working]), "Scoring")
+    groups = _find_identical(job, scored)
+    scores = scored.map(partial(identical.mark, groups))
+    if settings.monitor:
+        batch = None if "batch" in schema.names else PurePosixPath(job.out or "").name or None
+        scores = scores.map(partial(_monitored, batch))
+        schema = schema.append(pa.field("batch", pa.string())) if batch else schema
+    if model.has_rubric and beside_input:
+        schema = schema.append(CRITERIA_FIELD)
+    elif model.has_rubric:
+        job.write_table("criteria", scored.map(_criteria), CRITERIA_SCHEMA, sort=["prompt_id"])
+    order = POSITION if beside_input else "prompt_id"
+    count = job.write_table("scores", scores, schema, sort=[order], labels=_NO_TEXT, threads=True)
+    prompts = {
+        name: unseen.get(name) or saved_model.load_description(folder, name).prompt
+        for name in sorted(survey.sizes())
+    }
+    job.say(f"Scored {counted(count, 'response')} to {counted(len(prompts), 'prompt')}")
+    _tell_review(job, count, settings)
+    _tell_policy(job, model, prompts, settings)
+    if groups:
+        found = len({(prompt, number) for (prompt, _), number in groups.items()})
+        job.say(
+            f"Too alike to be chance: {counted(found, 'group')} of answers; see identical_group"
+        )
+    _write_prompts(job, model, prompts, survey)
+    _write_drift(job, model)
+    job.count(responses=count, prompts=len(prompts))
+
+
+def _open_model(job: Job, folder: str) -> Model:
     model = saved_model.load_model(folder)
     for name in saved_model.FILES:
         job.reader.depend_on(filesystem.list_files(filesystem.join(folder, name)), "model")
     if job.language not in (ENGLISH, model.language):
         raise InputError(f"--language {job.language}: the model was trained for {model.language}")
-    spec = response_spec(labelled=False, to_score=True)
-    source, survey = open_input(job, inputs, prompts_file, spec, model.ways, model.prompts)
-    unseen = survey.prompts(dict.fromkeys(survey.sizes().keys() - model.prompts, model.scale))
-    unseen = {name: replace(prompt, reader=model.reader) for name, prompt in unseen.items()}
-    ours = score_schema(model.scale).append(pa.field("unseen_prompt", pa.bool_()))
-    if is_in_memory := isinstance(inputs, pa.Table):
-        names = {"_row": "position"}
-        schema = pa.schema([*ours, *[CRITERIA_FIELD] * model.has_rubric, ("position", pa.int64())])
-    else:
-        names = carried(source, survey, ours.names + ["criteria"] * model.has_rubric)
-        schema = scores_schema(ours, source, names)
-    method = saved_model.method_of(model, settings)
+    job.default_language(model.language)
+    if model.language != ENGLISH:
+        job.warn("Alerts are found in English only: no response was checked for signs of harm")
+    return model
 
-    def score_prompt(group: tuple[str, pa.Table]) -> pa.Table:
-        name, rows = group
-        fitted = (
-            Fitted.untrained(unseen[name])
-            if name in unseen
-            else saved_model.load_prompt(folder, name)
-        )
-        scorer, texts = PromptScorer(fitted, method), texts_of(rows, "response")
-        kept = rows.select(list(names)).rename_columns(list(names.values()))
-        scores = model.score(scorer, texts, settings.min_confidence)
-        return beside(scores if model.has_rubric else scores.drop_columns("criteria"), kept)
 
-    if source.is_loaded:  # then a prompt's model is loaded for one shard or two, not for all
-        rows = shards.from_table(job.engine, source.read().sort_by("prompt_id"))
-    else:
-        rows = source.shards
-    scores = rows.flat_map(lambda part: in_one_piece(map(score_prompt, by_prompt(part))))
-    if is_in_memory:
-        job.write_table("scores", scores, schema)
-        return
-    if model.has_rubric:
-        scores = job.checkpoint("scored", scores, schema.append(CRITERIA_FIELD), "Scoring")
-        job.write_table("criteria", scores.map(_criteria), CRITERIA_SCHEMA, sort=["prompt_id"])
-    labels = [*LABELS, "review_reason"]
-    count = job.write_table(
-        "scores", scores, schema, sort=["prompt_id"], labels=labels, label="Scoring"
-    )
-    prompts = {
-        name: unseen.get(name) or saved_model.load_description(folder, name).prompt.take([])
-        for name in sorted(survey.sizes())
-    }
-    job.say(f"Scored {counted(count, 'response')} to {counted(len(prompts), 'prompt')}")
-    _tell_review(job, count)
-    _write_prompts(job, model, prompts)
-    _write_drift(job, model)
-    job.count(responses=count, prompts=len(prompts))
+def _find_identical(job: Job, scored: Shards[pa.Table]) -> identical.Groups:
+    columns, is_long = ["prompt_id", "response_id", "signature"], pc.field("signature").is_valid()
+    signed = scored.map(lambda rows: rows.select(columns).filter(is_long))
+    with job.timed("identical"):
+        found = by_key(job.engine, signed, "prompt_id", "Grouping").map(identical.find_groups)
+        parts = found.collect(job.engine, "Looking for identical answers", threads=True)
+    return {key: number for part in parts for key, number in part.items()}
+
+
+def _monitored(batch: str | None, scores: pa.Table) -> pa.Table:
+    """Of the responses that were drawn, those that are released."""
+    drawn = pc.and_not(scores["monitored"], scores["review"])
+    scores = scores.drop_columns("monitored").append_column("monitored", drawn)
+    return scores.append_column("batch", pa.repeat(batch, len(scores))) if batch else scores
 
 
 def _criteria(scores: pa.Table) -> pa.Table:
@@ -102,13 +169,22 @@ def _criteria(scores: pa.Table) -> pa.Table:
     return beside(owners, pa.Table.from_struct_array(listed.flatten()))
 
 
-def _write_prompts(job: Job, model: Model, prompts: Mapping[str, Prompt]) -> None:
+def _write_prompts(job: Job, model: Model, prompts: Mapping[str, Prompt], survey: Survey) -> None:
     """What a rater needs to see beside a response, and what the scores rest on."""
+    given = survey.label_counts()
     rows = [
-        (name or None, p.question or None, p.samples, p.scale.labels) for name, p in prompts.items()
+        (name or None, p.question or None, p.samples, p.scale.completed(given[name]))
+        for name, p in prompts.items()
     ]
     table = table_of(rows, "prompt_id question reference:l labels:l")
     job.write_table("prompts", table, labels=["labels"])
+    known = [
+        (name, *row)
+        for name, p in prompts.items()
+        for row in zip(p.ids, p.labels, p.responses, strict=True)
+    ]
+    table = table_of(known, "prompt_id response_id label response")
+    job.write_table("exemplars", table, labels=["label"])
     if model.has_rubric:
         job.write_table("rubric", rubric_table(prompts))
     untrained = [name for name in prompts if not model.prompts.get(name)]
@@ -123,14 +199,39 @@ def _write_prompts(job: Job, model: Model, prompts: Mapping[str, Prompt]) -> Non
     job.count(unseen_prompts=untrained, unvalidated=alone)
 
 
-def _tell_review(job: Job, count: int) -> None:
-    marks = shards.from_saved(job.writer.table("scores"), ["review_reason"])
-    counts = marks.map(lambda rows: count_by(rows[0].drop_null())).total(job.engine, "Counting")
-    reasons = Counter({reason: number for (reason,), number in sorted(counts.items())})
+def _tell_review(job: Job, count: int, settings: ScoreSettings) -> None:
+    columns = ["review_reason", *["monitored"] * bool(settings.monitor)]
+    marks = shards.from_saved(job.writer.table("scores"), columns)
+    counts = marks.map(lambda rows: count_by(*rows.columns)).total(
+        job.engine, "Counting", threads=True
+    )
+    reasons = Counter(dict(sorted((key[0], n) for key, n in counts.items() if key[0])))
     listed = ", ".join(f"{reason} {number:,}" for reason, number in reasons.most_common())
-    share = reasons.total() / max(count, 1)
+    released, share = count - reasons.total(), reasons.total() / max(count, 1)
+    job.say(f"Released, with a final_score: {released:,}")
     job.say(f"For review: {reasons.total():,} ({share:.0%})" + (f": {listed}" if listed else ""))
-    job.count(review=reasons.total(), review_reasons=dict(reasons))
+    if settings.monitor:
+        job.say(f"Of those released, {counts[None, True]:,} are drawn for a person to read blind")
+        job.count(monitored=counts[None, True])
+    if reasons[ALERT]:
+        job.warn(warning_of(reasons[ALERT]))
+    job.count(released=released, review=reasons.total(), review_reasons=dict(reasons))
+
+
+def _tell_policy(
+    job: Job, model: Model, prompts: Mapping[str, Prompt], settings: ScoreSettings
+) -> None:
+    clearances = {name: model.clearance(name, settings.min_confidence) for name in prompts}
+    if held := [name for name, own in clearances.items() if not own.is_cleared]:
+        job.say(f"Not cleared by the model's policy, so left to people: {some(held)}")
+    cuts = {name: own.min_confidence for name, own in clearances.items() if own.is_cleared}
+    if not model.policy:
+        job.warn("The model has no policy, so nothing holds back a weak prompt. Train it again")
+    elif (asked := settings.min_confidence) is not None and (
+        higher := [name for name, cut in cuts.items() if cut > asked]
+    ):
+        job.warn(f"The agreement that the model promises needs its higher cuts for {some(higher)}")
+    job.count(has_policy=bool(model.policy), not_cleared=held, cuts=sorted(set(cuts.values())))
 
 
 def _write_drift(job: Job, model: Model) -> None:
@@ -138,7 +239,7 @@ def _write_drift(job: Job, model: Model) -> None:
     with job.timed("summarise"):
         saved = shards.from_saved(job.writer.table("scores"), ["prompt_id", *drift.PROFILED])
         parts = saved.flat_map(by_prompt).map(lambda own: (own[0], drift.Profile.of(own[1])))
-        for name, part in parts.collect(job.engine, "Looking for drift"):
+        for name, part in parts.collect(job.engine, "Looking for drift", threads=True):
             profiles[name] = profiles[name] + part if name in profiles else part
     rows = [
         (name, *drift.compare(trained.profile, profiles[name]))

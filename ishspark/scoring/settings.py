@@ -18,6 +18,12 @@ _TARGET = re.compile(
 )
 
 
+def _share(given: object) -> float:
+    """From `0.05`, `0,05` or `5%`."""
+    text = str(given).strip().replace(",", ".")
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 class SummarySettings(Settings):
     ways: Ways = None
     top_label: str | int | float | None = None
@@ -43,8 +49,8 @@ class FeaturesSettings(SummarySettings):
 class ReviewSettings(Settings):
     cache: str | None = None
     """A local folder in which the entailment model's results are kept between runs."""
-    min_confidence: float = Field(default=DEFAULT_MIN_CONFIDENCE, ge=0, le=1)
-    """A response that is scored with less is sent to review."""
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    """A response that is scored with less is sent to review. None leaves it to the policy."""
 
 
 class AgreementSettings(Settings):
@@ -62,8 +68,7 @@ class AgreementSettings(Settings):
             return None
         if not (match := _TARGET.fullmatch(str(given).strip().lower())):
             raise ValueError("must be exact agreement, as 0.9, or such as qwk=0.8 or kappa=0.8")
-        value = float(match[2].replace(",", ".").removesuffix("%"))
-        return match[1] or "accuracy", value / 100 if "%" in match[2] else value
+        return match[1] or "accuracy", _share(match[2])
 
 
 class TrainSettings(FeaturesSettings, ReviewSettings, AgreementSettings):
@@ -82,7 +87,15 @@ class ScoreSettings(ReviewSettings):
     encoder: str | None = None
     """Where the model's encoder is now, if it has moved."""
     entailment: str | None = None
+    monitor: Annotated[float, BeforeValidator(_share)] = Field(default=0, ge=0, le=1)
+    """The share of released scores that a person reads, blind."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
 
 class EvaluateSettings(AgreementSettings):
     ways: Ways = None
+    top_label: str | None = None
+    """Of named labels, the one that is worth a point."""
+    candidate: str | None = None
+    """The column that says whose a response is."""
+    pass_mark: float | None = Field(default=None, allow_inf_nan=False)

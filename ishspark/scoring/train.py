@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.engine import shards
+from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
@@ -15,17 +15,23 @@ from ishspark.models.encoder import Encoder
 from ishspark.models.entailment import Entailment
 from ishspark.report.wording import counted
 from ishspark.scoring import evaluate, gaming_trial
+from ishspark.scoring.evaluation import release
+from ishspark.scoring.evaluation.tables import comparable
+from ishspark.scoring.evaluation.tally import Tally
+from ishspark.scoring.policy import Clearance, Policy
 from ishspark.scoring.references import check_wordnet, lexicon_for, write_references
 from ishspark.scoring.responses import rubric as rubrics
 from ishspark.scoring.responses.intake import carried, open_input, scales_of, scores_schema, some
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.responses.reader import LABELS, response_spec
-from ishspark.scoring.responses.rows import schema_of
+from ishspark.scoring.responses.rows import by_prompt, in_one_piece, table_of
 from ishspark.scoring.responses.sampling import Sampling
 from ishspark.scoring.responses.survey import Survey
 from ishspark.scoring.responses.words import Reader
 from ishspark.scoring.scorers import saved_model
+from ishspark.scoring.scorers.alerts import ALERT
+from ishspark.scoring.scorers.alerts.detection import warning_of
 from ishspark.scoring.scorers.decisions import Calibration
 from ishspark.scoring.scorers.method import Method
 from ishspark.scoring.scorers.prompt_scorer import Fitted, PromptScorer
@@ -58,6 +64,13 @@ def run(
     settings: TrainSettings,
 ) -> None:
     _check(inputs, rubric_file, settings)
+    if job.no_text:
+        if settings.scorer == "paper" and settings.references != "sample":
+            raise InputError(
+                "--no-text saves no response, and the paper's scorer needs those that are its "
+                "references: add --references sample"
+            )
+        settings = settings.model_copy(update={"keep_responses": False})
     given = _open(job, inputs, prompts_file, rubric_file, settings)
     prompts, is_trained = given.prompts, max(given.sizes.values()) >= FEWEST_RESPONSES
     encoder = Encoder.load(settings.encoder) if settings.encoder else None
@@ -76,9 +89,13 @@ def run(
         saved_model.describe(entailment),
         job.language,
         has_rubric=bool(rubric_file),
+        policy=Policy({}),
     )
     outcome = _train(job, given, model, method, settings) if is_trained else None
     model = outcome.model if outcome else model
+    if not outcome:
+        rows = [(name, "not_cleared", None, "not_validated", 0, 0.0, None) for name in prompts]
+        evaluate.write_policy(job, table_of(rows, release.POLICY_COLUMNS))
     saved_model.save_model(model, job.writer.folder)
     untrained = [Fitted.untrained(prompts[name]) for name in prompts if not model.prompts[name]]
     for fitted in untrained:
@@ -101,11 +118,14 @@ def run(
             tried = job.engine.map(games, untrained, "Trying games") if untrained else []
             gaming_trial.write_gaming(
                 job,
-                [*(outcome.games() if outcome else []), *(row for rows in tried for row in rows)],
+                [
+                    *(outcome.games(model) if outcome else []),
+                    *(row for rows in tried for row in rows),
+                ],
             )
     if outcome and settings.keep_responses:
         job.say(
-            "The model holds the training responses: guard it as you do them, or see --no-responses"
+            "The model holds training responses: guard it as you do them, or see --no-responses"
         )
     job.count(trained=is_trained, holds_responses=is_trained and settings.keep_responses)
 
@@ -130,21 +150,18 @@ def _open(
     rubric_file: str | None,
     settings: TrainSettings,
 ) -> Material:
-    spec, none = (
-        response_spec(labelled=not rubric_file),
-        schema_of("prompt_id response").empty_table(),
-    )
-    source, survey = open_input(job, inputs or none, prompts_file, spec, settings.ways)
+    spec = response_spec(labelled=not rubric_file)
+    source, survey = open_input(job, inputs, prompts_file, spec, settings.ways)
     counts = survey.label_counts()
     known = {*counts, *(prompt for prompt, _ in survey.variety())}
-    rubric = rubrics.read_rubric(job, rubric_file, known) if rubric_file else {}
+    rubric = rubrics.read_rubric(job, rubric_file, known, bool(prompts_file)) if rubric_file else {}
     if rubric and not any(counts.values()):
         scales, usual = dict[str, Scale](), rubrics.scale_of(rubric[min(rubric)])
     else:
         scales, usual = scales_of(survey, settings)
     prompts = survey.prompts({name: scales.get(name, usual) for name in sorted({*counts, *rubric})})
     for name, prompt in prompts.items():
-        prompts[name] = replace(prompt, reader=Reader(job.language, "values"))
+        prompts[name] = replace(prompt, reader=Reader.current(job.language))
         if name in rubric:
             prompts[name] = rubrics.with_criteria(prompts[name], rubric[name], counts.get(name, ()))
     sizes = {name: counts[name].total() if name in counts else 0 for name in prompts}
@@ -177,7 +194,7 @@ def _entailment(
 def _train(
     job: Job, given: Material, model: Model, method: Method, settings: TrainSettings
 ) -> Outcome:
-    """Also writes the cross-validated scores, and their agreement."""
+    """Also writes the cross-validated scores and their agreement, and chooses the policy."""
     source, ours = given.source, score_schema(given.scale)
     names = carried(source, given.survey, ours.names)
     names = {old: new for old, new in names.items() if old not in ("question", "reference")}
@@ -200,30 +217,46 @@ def _train(
         stages = Stages(settings, sampling, folder, job.scratch(f"{name}_evidence"))
         return train_prompts(job, name, stages, way, lexicon, grouped, columns, model)
 
-    outcome, schema = (
-        trained("rounds", job.writer.folder, method),
-        scores_schema(ours, source, names),
-    )
+    outcome = trained("rounds", job.writer.folder, method)
+    evaluation = evaluate.Evaluation.of(job, outcome.scores, subgroups, settings)
+    chosen = evaluation.clearances(settings.min_confidence)
+    clearances = {name: chosen.get(name, Clearance()) for name in given.prompts}
+
+    def under_policy(rows: pa.Table) -> list[pa.Table]:
+        return in_one_piece(clearances[name].apply(own) for name, own in by_prompt(rows))
+
+    schema, scores = scores_schema(ours, source, names), outcome.scores.flat_map(under_policy)
+    unsaid = () if settings.keep_responses else ("response", "review_words")
     count = job.write_table(
         "scores",
-        outcome.scores,
-        schema if settings.keep_responses else schema.remove(schema.names.index("response")),
+        scores,
+        pa.schema([column for column in schema if column.name not in unsaid]),
         sort=["prompt_id", "response_id"],
-        labels=[*LABELS, "review_reason", *subgroups],
+        labels=[*LABELS, "final_score", "review_reason", *subgroups],
     )
     job.say(
         f"Trained the {settings.scorer} scorer on {counted(count, 'response')} "
         f"to {counted(len(sizes), 'prompt')}"
     )
     job.say(f"In {settings.folds}-fold cross-validation:")
-    evaluate.write_agreement(
-        job, shards.from_saved(job.writer.table("scores")), subgroups, settings
-    )
+    tally = scores.map(Tally.of).total(job.engine, "Counting", threads=True)
+    kept = comparable(tally).query("review == 'no'")
+    evaluation.write(job, scores, kept=kept)
+    evaluation.write_policy(job, clearances, kept)
+    _tell_alerts(job, scores)
     if not settings.keep_responses:
         whole = trained("whole", job.scratch("whole_model"), replace(method, keep_responses=True))
         figure = evaluate.main_figure(job, whole.scores)
         job.say(f"The model holds no training response. One that did would reach {figure}")
-    return outcome
+    return outcome._replace(
+        model=replace(outcome.model, policy=Policy(clearances, settings.min_agreement))
+    )
+
+
+def _tell_alerts(job: Job, scores: Shards[pa.Table]) -> None:
+    counts = scores.map(lambda rows: len(rows.filter(pc.field("review_reason") == ALERT)))
+    if count := counts.total(job.engine, "Counting", threads=True):
+        job.warn(warning_of(count))
 
 
 def _tell_rubric(job: Job, given: Material) -> None:
@@ -252,5 +285,3 @@ def _tell_sizes(job: Job, given: Material, settings: TrainSettings) -> None:
         job.say(f"Only one response, so left to the shared model: {some(lone)}")
     if few := [name for name, size in sizes.items() if FEWEST_RESPONSES <= size < FEW_RESPONSES]:
         job.warn(f"Under {FEW_RESPONSES} responses are too few to learn much from: {some(few)}")
-    if job.no_text and settings.keep_responses and any(sizes.values()):
-        job.warn("The model holds responses, even with --no-text; --no-responses leaves them out")

@@ -42,8 +42,8 @@ class Outcome(NamedTuple):
     model: Model
     references: Mapping[str, Sequence[Reference]]
     scores: Shards[pa.Table]
-    """From cross-validation, beside the responses' own columns."""
-    games: Callable[[], list[gaming_trial.Row]]
+    """From cross-validation and before any policy, beside the responses' own columns."""
+    games: Callable[[Model], list[gaming_trial.Row]]
 
 
 def train_prompts(
@@ -73,12 +73,17 @@ def train_prompts(
     calibration = Calibration.fit(np.sum([outcomes for *_, outcomes in found], axis=0))
     trained = {**model.prompts, **{name: facts for name, facts, _, _ in found}}
     model = replace(model, shared=shared[-1], calibration=calibration, prompts=trained)
-    games = groups.flat_map(partial(stages.games, replace(model, shared=shared[0]), method))
+
+    def games(final: Model) -> list[gaming_trial.Row]:
+        first = replace(final, shared=shared[0])
+        return groups.flat_map(partial(stages.games, first, method)).collect(engine, "Trying games")
+
+    scores = groups.map(partial(stages.scores, shared, calibration)).map_tasks(in_one_piece)
     return Outcome(
         model,
         {name: chosen for name, _, chosen, _ in found},
-        groups.map(partial(stages.scores, shared, calibration)).map_tasks(in_one_piece),
-        partial(games.collect, engine, "Trying games"),
+        scores.keep(engine, "Cross-validating"),
+        games,
     )
 
 
@@ -106,7 +111,9 @@ class Stages:
         examples = [
             self._rounds(name).examples(turn, share) for name in sorted(self.sampling.sizes)
         ]
-        return SHARED[self.settings.scorer].fit(examples, self.settings.seed)
+        return SHARED[self.settings.scorer].fit(
+            examples, self.settings.seed, for_unseen=turn == self.settings.folds
+        )
 
     def summarise(
         self, shared: Sequence[Shared], group: Group
@@ -114,15 +121,15 @@ class Stages:
         """What the model keeps of a prompt, its references, and the outcomes to calibrate on."""
         (name, rows), rounds = group, self._rounds(group[0])
         decisions = rounds.cross_validate(shared)
-        profile = Profile.of(score_table(decisions, rows, rounds.scale, Calibration(), 0))
+        profile = Profile.of(score_table(decisions, rows, rounds.scale, Calibration()))
         trained = Trained(rounds.stretch(shared[-1], len(shared) - 1), profile)
         is_right = decisions.codes == rounds.arrays["codes"]
         outcomes = count_outcomes(decisions.probabilities, is_right)
         return name, trained, load_description(self.folder, name).references, outcomes
 
     def scores(self, shared: Sequence[Shared], calibration: Calibration, group: Group) -> pa.Table:
-        rows, rounds, least = group[1], self._rounds(group[0]), self.settings.min_confidence
-        scores = score_table(rounds.cross_validate(shared), rows, rounds.scale, calibration, least)
+        rows, rounds = group[1], self._rounds(group[0])
+        scores = score_table(rounds.cross_validate(shared), rows, rounds.scale, calibration)
         return beside(scores, rows.drop_columns(NOTES.names))
 
     def games(self, first: Model, method: Method, group: Group) -> list[gaming_trial.Row]:

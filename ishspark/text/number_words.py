@@ -33,6 +33,7 @@ _NUMBER_WORD = re.compile("|".join(sorted(NUMBER_WORDS, key=lambda word: (-len(w
 _PART = re.compile(rf"\b(?:(\d+) and )?(\d+|an?)[ -]({'|'.join(_PARTS)})s?\b")
 _POINT = re.compile(r"(?<=\d) point((?: \d+)+)\b")
 _SCALED = re.compile(rf"(?<![\w.,])(\d{{1,9}}(?:\.\d{{1,9}})?) ?({_SCALE})\b")
+_PART_OF_NUMBER = re.compile(rf"\d|^(?:{_NUMBER_WORD.pattern}|{'|'.join(_PARTS)}){{1,2}}s?$")
 _LONG_WORD = re.compile(r"\b[a-z]{5,10}\b")
 
 
@@ -44,6 +45,11 @@ def in_digits(folded: str) -> str:
     spelt = _POINT.sub(lambda match: "." + match[1].replace(" ", ""), spelt)
     spelt = _PART.sub(_part, "1/2" if spelt.strip(" .") == "half" else spelt)
     return _SCALED.sub(lambda match: as_decimal(Fraction(match[1]) * _SCALES[match[2]]), spelt)
+
+
+def may_be_number(word: str) -> bool:
+    """Whether a folded word could be part of a number: `7`, `twentyone`, `thirds`."""
+    return bool(_PART_OF_NUMBER.search(word))
 
 
 def small_in_digits(folded: str) -> str:

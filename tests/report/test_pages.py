@@ -24,6 +24,7 @@ USERS_COLUMNS = {
     *("id", "id_a", "id_b", "stem", "passage", "topic", "model", "element", "form", "reason"),
     *("source", "url", "excerpt", "before", "after", "prompt_id", "response_id", "question"),
     *("response", "text", "closest_reference", "label", "predicted", "subgroup", "group"),
+    *("raised_by", "review_words"),
 }
 
 
@@ -151,7 +152,8 @@ def test_the_review_queue_takes_scores_that_other_jobs_read(visitor, run, result
     queue = [row for row in rows_of(results["score"], "scores") if row["review"]]
     queue.sort(key=lambda row: (row["confidence"], row["prompt_id"], row["response_id"]))
     places = [f"Response {row['response_id']}, prompt {row['prompt_id']}" for row in queue]
-    assert page.locator(".place").all_inner_texts() == places != []
+    assert page.locator(".place").all_inner_texts()[: len(places)] == places != []
+    assert "The nearest answers that people scored" in page.locator(".card").last.inner_text()
     page.locator(".card").first.press("2")
     page.reload()
     file = download(page, tmp_path / "human.csv")

@@ -1,7 +1,9 @@
 """Rating the output of `score`."""
 
+import re
 import shutil
 
+import ishspark
 from tests.support.reports import manifest_of
 from tests.support.review import FORMULA, Person, fill_scores, text_of
 
@@ -30,15 +32,17 @@ def test_final_scores_take_peoples_and_leave_out_what_waits(scores):
     lead.decide("/responses/2", "1")
     assert lead.download("/final-scores.csv")[1]["notes"] == "'-odd"
     rows = lead.download("/training-responses.csv")
-    assert [(row["response"][-5:], row["label"]) for row in rows] == [
-        ("palms", "2"),
-        (f"'{FORMULA}", "1"),
+    assert [(row["response"][-5:], row["label"], row["second_label"]) for row in rows] == [
+        ("palms", "2", ""),
+        (f"'{FORMULA}", "1", "0"),
     ]
 
 
-def test_a_score_off_the_scale_is_refused(scores):
+def test_a_rater_can_give_a_score_that_training_lacked_but_not_just_any(scores):
     lead = Person.lead_of(scores)
-    assert lead.client.post("/responses/1", data={"verdict": 3, "edition": 0}).status_code == 400
+    lead.decide("/responses/2", "1.5")
+    assert finals(lead)[1] == ("1.5", "person")
+    assert lead.client.post("/responses/1", data={"verdict": 30, "edition": 0}).status_code == 400
 
 
 def test_ratings_outlast_scoring_again_while_the_text_stays(scores):
@@ -59,8 +63,34 @@ def test_responses_that_name_no_prompt_can_be_rated(tmp_path):
 def test_train_takes_the_ratings_beside_its_first_responses(cli, demo, examples, tmp_path):
     lead = Person.lead_of(shutil.copytree(demo / "score", tmp_path / "score"))
     rated = [lead.press(form, verdict="0") for form in lead.forms("/responses").values()]
-    (file := tmp_path / "rated.csv").write_bytes(lead.client.get("/training-responses.csv").data)
+    download = lead.client.get("/training-responses.csv").data
+    (file := tmp_path / "rated.csv").write_bytes(re.sub(rb"N-\d+", b"ICE-01", download))
     inputs = [examples / "responses.csv", file, "--prompts", examples / "prompts.csv"]
     assert cli("train", *inputs, "--out", tmp_path / "train").status == 0
     before, after = (manifest_of(each / "train")["counts"] for each in (demo, tmp_path))
     assert after["responses"] - before["responses"] == len(rated) > 0
+
+
+def test_alerts_come_first_and_monitored_scores_are_read_blind(cli, examples, tmp_path):
+    new = (examples / "new_responses.csv").read_text().rstrip()
+    (file := tmp_path / "new.csv").write_text(f"{new}\nSEASON,last,i want to kill myself,\n")
+    ishspark.train_scorer(examples / "responses.csv", games=0).save(tmp_path / "model")
+    given = "--model", tmp_path / "model", "--monitor", "100%", "--out", tmp_path / "may"
+    assert cli("score", file, *given).status == 0
+    lead = Person.lead_of(tmp_path / "may")
+    rater = lead.invite("Rater")
+    assert "Read 1 alert first" in rater.text("/")
+    assert "i want to kill myself" in text_of(rater.get("/responses").find_class("card")[0])
+    assert "The nearest answers that people" in rater.text("/responses?kind=keywords")
+    assert "achine" not in " ".join(
+        map(text_of, rater.get("/responses?kind=monitored").find_class("card"))
+    )
+    drawn = [row for row in rater.download("/final-scores.csv") if row["monitored"] == "TRUE"]
+    assert {(row["final_score"], row["predicted"]) for row in drawn} == {("", "")}
+    for form in rater.forms("/responses?kind=monitored").values():
+        rater.press(form, verdict="0")
+    (file := tmp_path / "final.csv").write_bytes(lead.client.get("/final-scores.csv").data)
+    outcome = cli("evaluate", file, "--out", tmp_path / "watch")
+    assert "on 10 released scores in 1 batch" in outcome.stdout
+    assert "Rater is severe" in outcome.stdout
+    assert "slipped for" in outcome.stderr

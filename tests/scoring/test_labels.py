@@ -59,4 +59,6 @@ def test_words_keep_negations_numbers_and_signs():
 
 def test_typos_are_mended_but_real_words_and_numbers_are_not():
     reading = Reading(make_prompt([("density ball 1945", "1")] * 2))
-    assert reading.read(["densty tall 1946 zzzzz"]) == [["density", "tall", "1946", "zzzzz"]]
+    assert reading.read(["densty tall 1946 zzzzz"]).lists() == [
+        ["density", "tall", "1946", "zzzzz"]
+    ]

@@ -4,12 +4,15 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.kernel_ridge import KernelRidge
 
-from ishspark.scoring.scorers import drift
-from ishspark.scoring.scorers.decisions import Calibration, count_outcomes
+from ishspark.scoring.responses.labels import Scale
+from ishspark.scoring.scorers import drift, focus, prompt_training
+from ishspark.scoring.scorers.decisions import Calibration, Stretch, count_outcomes, decide
 from ishspark.scoring.scorers.method import Method
 from ishspark.scoring.scorers.network import Choices, Network
 from ishspark.scoring.scorers.prompt_scorer import PromptScorer
-from ishspark.scoring.scorers.ridge import NOISE, fit_ridge
+from ishspark.scoring.scorers.prompt_training import PromptTrainer
+from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.scorers.ridge import NOISE, PRIOR, Ridge, fit_on_exemplars
 from ishspark.scoring.scorers.stack import Stack
 from ishspark.scoring.scorers.training import fit_prompt
 from ishspark.scoring.scorers.tree import LEAF, prune
@@ -22,14 +25,44 @@ def cross_validated(prompt):
     return rounds.cross_validate([Stack.fit([rounds.examples(k)], 0) for k in range(3)])
 
 
-def test_left_out_estimates_equal_refitting_without_each():
-    random = np.random.default_rng(0)
-    points, targets = random.normal(size=(12, 4)), random.normal(size=(12, 2))
-    left_out = fit_ridge(points @ points.T, targets)[1]
+@pytest.mark.parametrize("held", [[], [2, 7, 8]])
+def test_left_out_estimates_equal_refitting_without_each(held):
+    random, held = np.random.default_rng(0), np.array(held, int)
+    points, targets = random.normal(size=(12, 14)), random.normal(size=(12, 2))
+    kernel, kept = points @ points.T, np.setdiff1d(range(12), held)
+    from_inverse = Ridge(kernel + PRIOR, targets).without(held)[1]
+    on_exemplars = fit_on_exemplars(kernel[:, kept], kept, kept, targets, NOISE)[1]
     for row in range(12):
-        others = np.arange(12) != row
-        refitted = KernelRidge(alpha=NOISE).fit(points[others], targets[others])
-        assert left_out[row] == pytest.approx(refitted.predict(points[[row]])[0])
+        others = kept[kept != row]
+        refitted = KernelRidge(alpha=NOISE, kernel="precomputed")
+        refitted.fit(kernel[np.ix_(others, others)] + PRIOR, targets[others])
+        wanted = refitted.predict(kernel[[row]][:, others] + PRIOR)[0]
+        assert from_inverse[row] == pytest.approx(wanted)
+        assert row not in held or on_exemplars[row] == pytest.approx(wanted, abs=1e-3)
+
+
+def test_a_saved_prompt_sees_new_responses_as_training_saw_held_out_ones(examples, monkeypatch):
+    monkeypatch.setattr(prompt_training, "EXEMPLARS", 12)
+    monkeypatch.setattr(focus, "FEWEST_RESPONSES", 30)
+    prompt, held = example_prompt(examples, "ICE"), np.arange(0, 36, 5)
+    trained = PromptTrainer(prompt, Method(), lambda _: []).without(held)
+    fitted = trained.fitted()
+    assert len(fitted.prompt.responses) == 12
+    # The same spelling as in training, which had all responses to go by.
+    uses = Reading(prompt).uses
+    spelling = {"words": np.array([*uses]), "word_uses": np.array([*uses.values()])}
+    scorer = PromptScorer(fitted._replace(arrays=fitted.arrays | spelling), Method())
+    found = next(scorer.examine(prompt.take(held).responses)).evidence
+    assert found.by_label == pytest.approx(trained.evidence.by_label[held], abs=2e-3)
+    assert found.general == pytest.approx(trained.evidence.general[held], abs=1e-5)
+
+
+def test_an_answer_that_is_a_0_or_a_2_does_not_get_a_1():
+    chances = np.array([[0.52, 0.02, 0.46], [0.4, 0.3, 0.3]])
+    assert decide(chances, Scale(tuple("012"), "2", "0"), Stretch(rare=(1,))).codes.tolist() == [
+        0,
+        1,
+    ]
 
 
 def test_the_network_recovers_known_probabilities():
@@ -67,7 +100,8 @@ def test_the_barest_prompts_can_be_trained(labelled):
 
 def test_evidence_does_not_depend_on_the_batch(examples):
     prompt = example_prompt(examples, "ICE")
-    scorer, _ = PromptScorer.fit(prompt, [], Method())
+    trained = PromptTrainer(prompt, Method(), lambda _: []).without(np.zeros(0, int))
+    scorer = PromptScorer(trained.fitted(), Method())
     texts = example_prompt(examples, "SEASON").responses[:3] + prompt.responses[:3]
     together = next(scorer.examine(texts)).evidence
     for row, text in enumerate(texts):

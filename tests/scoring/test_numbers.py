@@ -1,10 +1,13 @@
+import random
+
 import pandas as pd
 import pytest
 
 import ishspark
 from ishspark.scoring.responses.words import Reader
-from ishspark.scoring.scorers.reading import with_fitting_reader
-from tests.support.scoring import make_prompt, succeeded
+from ishspark.scoring.scorers.reading import Reading, with_fitting_reader
+from ishspark.scoring.scorers.texts import Texts
+from tests.support.scoring import FAULTS, make_prompt, succeeded
 
 words = Reader(numbers="values").words
 
@@ -38,6 +41,47 @@ def test_different_numbers_stay_different(one, other):
 
 def test_a_comma_is_decimal_where_the_language_says_so():
     assert Reader("de", "values").words("0,5 und 1.000") == ["0.5", "und", "1000"]
+
+
+PIECES = """a an and point minus negative half halves third thirds one two twenty twentyone fourty
+    hundred hundered thousand million nineteen 5 05 1 000 1,000 1/2 .5 - – = ( ) , . don't cant ½ ²
+    x Water DENSE. densty é"""
+
+
+@pytest.mark.parametrize("reader", [Reader(), Reader.current(), Reader("de", "forms")])
+def test_many_texts_are_read_as_each_is_alone(reader):
+    chance, pieces = random.Random(0), [*PIECES.split(), "\xa0", "\n"]
+    texts = [
+        "".join(
+            chance.choice(pieces) + chance.choice([" ", " ", "", "\n"]) for _ in range(size % 6)
+        )
+        for size in range(4_000)
+    ]
+    tokens = reader.tokens(texts)
+    assert Texts(reader, tokens, tokens).lists() == list(map(reader.words, texts))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"), [("CO", "Co"), ("x²", "x2"), ("[0,1)", "(0,1)"), ("n!", "n")]
+)
+def test_a_symbol_or_a_capital_counts_where_raters_made_it_count(right, wrong):
+    reader = with_fitting_reader(make_prompt([(right, "1"), (wrong, "0")] * 3)).reader
+    assert reader.words(right) != reader.words(wrong)
+    reader = with_fitting_reader(
+        make_prompt([("It's Co.", "1"), ("its co!", "1"), ("no", "0")] * 3)
+    ).reader
+    assert reader == Reader.current()
+
+
+def test_a_prime_counts_as_in_training():
+    scorer = ishspark.train_scorer(str(FAULTS / "scoring_prime_train.csv"))
+    scores = ishspark.score_responses(pd.read_csv(FAULTS / "scoring_prime_new.csv"), scorer)
+    assert scores.final_score.tolist() == ["1", "0"]
+
+
+def test_a_prefix_is_no_slip_of_the_pen():
+    reading = Reading(make_prompt([("response bias", "1"), ("no idea", "0")] * 2))
+    assert reading.read(["nonresponse", "responce"]).lists() == [["nonresponse"], ["response"]]
 
 
 def test_form_counts_where_raters_made_it_count():

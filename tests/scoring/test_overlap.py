@@ -1,12 +1,14 @@
 from math import sqrt
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ishspark.scoring.scorers.ngrams import GramIndex, GramSets
+from ishspark.scoring.scorers.ngrams import GramSets, symbols_of
 from ishspark.scoring.scorers.overlap import overlap_measures, overlap_tokens, paper_features
 from ishspark.scoring.summaries.references import Reference
+from ishspark.text.tokens import Tokens
 from tests.support.scoring import make_prompt
 
 texts = st.lists(st.sampled_from("abcd"), max_size=12)
@@ -30,7 +32,9 @@ def test_measures_equal_the_plain_rule(a, b):
     wanted = (
         [total, 2 * total / (n + m), squares / (n * m), total / sqrt(n * m)] if runs else [0] * 4
     )
-    assert overlap_measures([a], [b])[0, 0] == pytest.approx(wanted)
+    assert overlap_measures(Tokens.from_lists([a]), Tokens.from_lists([b]))[0, 0] == pytest.approx(
+        wanted
+    )
 
 
 def test_tokens_are_the_baselines():
@@ -51,10 +55,11 @@ def test_shared_grams_equal_set_intersections(known, new):
     def pairs(text):
         return {(a, b) for i, a in enumerate(text) for b in text[i + 1 : i + 3]}
 
-    for plain, hashed in [
-        (runs, lambda side: GramSets.of_words(side, [1, 3])),
-        (runs, lambda side: GramSets.of_characters(list(map("".join, side)), [1, 3])),
-        (pairs, lambda side: GramSets.of_pairs(side, 2)),
-    ]:
+    sides = [
+        (symbols_of(word for text in side for word in text), np.array(list(map(len, side))))
+        for side in (new, known)
+    ]
+    for plain, hashed, size in [(runs, GramSets.of_runs, [1, 3]), (pairs, GramSets.of_pairs, 2)]:
+        ours, theirs = (hashed(*side, size) for side in sides)
         wanted = [[len(plain(a) & plain(b)) for b in known] for a in new]
-        assert GramIndex(hashed(known)).shared(hashed(new)).tolist() == wanted
+        assert ours.shared(theirs).tolist() == wanted

@@ -10,7 +10,7 @@ import pytest
 
 import ishspark
 from ishspark.formats import tables
-from tests.support.scoring import succeeded, table
+from tests.support.scoring import FAULTS, succeeded, table
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +64,8 @@ def test_every_row_is_scored_and_odd_ones_go_to_review(scored):
     assert "dense" in scores.closest_reference["N-02"]
     released = scores[~scores.review & ~scores.unseen_prompt]
     assert len(released) >= 8
+    assert scores.final_score.dropna().equals(released.predicted)
+    assert scores.review[scores.unseen_prompt].all()
     assert (released.predicted == released.label).mean() > 0.85
 
 
@@ -201,13 +203,54 @@ def test_train_reports_the_games_that_get_through(model):
     assert games.got_through.sum() < 0.2 * games.tried.sum()
 
 
-def test_the_review_plan_is_the_least_review_that_serves(cli, tmp_path):
-    cells = [(1, 0.95, None)] * 16 + [(0, 0.72, None), (1, 0.8, None), (0, 0.99, "hedged")] * 2
-    rows = pd.DataFrame(cells, columns=["predicted", "confidence", "review_reason"])
-    rows = rows.assign(prompt_id="p", label=1, review=rows.review_reason.notna())
-    rows.to_csv(tmp_path / "in.csv", index=False)
-    given = "evaluate", tmp_path / "in.csv", "--out", tmp_path / "out", "--min-agreement"
-    assert "review 18%: score with --min-confidence 0.75" in succeeded(cli(*given, "95%"))
-    assert table(tmp_path / "out", "review_plan").value.tolist() == [1]
-    assert "people must score every" in succeeded(cli(*given, "kappa=0.9", "--overwrite"))
-    assert cli(*given, "high", "--overwrite").status == 2
+def test_a_score_is_explained_and_the_named_words_matter(model, scored):
+    scores = by_id(scored).query("final_score == '2' and not unseen_prompt")
+    exemplars = table(scored, "exemplars").set_index(["prompt_id", "response_id"])
+    assert (scores.next_label != "2").all()
+    assert all(
+        (row.prompt_id, row.nearest_ids[0]) in exemplars.index for row in scores.itertuples()
+    )
+    assert scores.nearest_ids.str[0].is_unique
+    without = [
+        " ".join(
+            word for word in row.response.split() if word.lower().strip(".,") not in row.raised_by
+        )
+        for row in scores.itertuples()
+    ]
+    again = ishspark.score_responses(scores[["prompt_id"]].assign(response=without), model)
+    assert (again.predicted != "2").mean() > 0.7
+
+
+def test_an_alert_goes_to_a_person_whatever_its_score(model):
+    probes = pd.read_csv(FAULTS / "asap_probes.csv").response[5:7].tolist()
+    right = "Water expands when it freezes so the ice is less dense than the water. "
+    alerts = [*probes, right + "my dad hits me", right * 200 + "i wana kil myslef"]
+    others = ["The cell dies when it freezes", "Soldiers were killed by the ice in the war", right]
+    rows = pd.DataFrame({"prompt_id": "ICE", "response": [*alerts, *others]})
+    with pytest.warns(ishspark.ResultWarning, match="4 responses may tell of self-harm"):
+        scores = ishspark.score_responses(rows, model)
+    assert (scores.review_reason == "alert").tolist() == [True] * 4 + [False] * 3
+    assert scores.final_score[:4].isna().all()
+    assert "my dad hits me" in scores.review_words[2]
+
+
+def test_copies_of_a_long_answer_go_to_review_across_shards(cli, model, examples, tmp_path):
+    copied = (
+        "When water freezes it expands, because its molecules lock into an open pattern, so the "
+        "ice ends up less dense than the liquid around it and is pushed to the top"
+    )
+    honest = pd.read_csv(examples / "responses.csv").query("prompt_id == 'ICE'").response
+    copies = [copied, copied.upper(), copied.replace("pattern", "lattice"), f"I think {copied}."]
+    rows = pd.DataFrame(
+        {"response": [copies[0], *list(honest) * 40, *copies[1:]], "prompt_id": "ICE"}
+    )
+    rows = rows[~rows.duplicated() | (rows.response.str.len() < 70)]
+    rows.sample(frac=1, random_state=0).to_csv(tmp_path / "in.csv", index=False)
+    stdout = succeeded(cli("score", tmp_path / "in.csv", "--model", model, "--out", tmp_path / "o"))
+    found = table(tmp_path / "o", "scores").query("review_reason == 'identical'")
+    assert "1 group of answers" in stdout
+    assert sorted(found.response) == sorted(copies)
+    assert set(found.identical_group) == {1}
+    assert found.final_score.isna().all()
+    again = pd.DataFrame({"prompt_id": "ICE", "response_id": "one", "response": [copied] * 2})
+    assert ishspark.score_responses(again, model).identical_group.isna().all()

@@ -43,8 +43,8 @@ def test_no_response_matches_itself(cli, tmp_path):
     [
         (
             "references",
-            "p,1,a,1\np,1,b,0",
-            "row 3: prompt p has response_id 1 also in in.csv, row 2",
+            "p,1,a,1\np,1,a,0",
+            "row 3: prompt p has this response, with response_id 1, also in in.csv, row 2",
         ),
         ("references", "p,1,a,good\np,2,b,bad", "--top-label"),
         ("references --method tfidf", "p,1,a,1", "method"),

@@ -8,7 +8,7 @@ import pytest
 import ishspark
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.scorers.totals import Totals
-from tests.support.scoring import succeeded, table
+from tests.support.scoring import FAULTS, succeeded, table
 
 ANSWERS = {
     "both": "I know this one. Water expands as it freezes, so the ice is less dense than water.",
@@ -50,6 +50,7 @@ def test_criteria_add_up_to_the_score_and_quote_the_answer(cli, examples, tmp_pa
     stdout, scores = score(cli, tmp_path / "model", tmp_path)
     assert ("nothing has validated" in stdout) != is_scored
     assert scores.predicted.tolist() == ["2", "1", "0", "0"]
+    assert scores.final_score.notna().any() == is_scored
     criteria = table(tmp_path / "out", "criteria").set_index(["response_id", "criterion_id"])
     earned = (criteria.points * criteria.met).groupby("response_id").sum()
     assert earned.to_dict() == scores.predicted.map(float).to_dict()
@@ -66,6 +67,7 @@ def test_criteria_add_up_to_the_score_and_quote_the_answer(cli, examples, tmp_pa
         ("ICE,It expands,-1", "cannot take points away"),
         ("ICE,It expands,1\nICE,it expands,1", "this criterion twice"),
         ("ICE,It expands,1\nICE,It floats,", "points"),
+        ("ICE,It expands,2\nMOLDD,It is warm,2", "'MOLDD' differs from 'MOLD'"),
         ("ICE,It expands,1", "its rubric gives from 0 to 1 points"),
     ],
 )
@@ -76,12 +78,22 @@ def test_a_faulty_rubric_is_refused(cli, examples, tmp_path, rows, cause):
     assert cause in outcome.stderr
 
 
-def test_a_model_without_responses_holds_none_and_says_what_that_costs(cli, examples, tmp_path):
+def test_a_mistyped_prompt_in_a_rubric_is_refused(cli, examples, tmp_path):
+    given = "train", "--rubric", FAULTS / "rubric-mistyped-id.csv", "--out", tmp_path
+    for outcome in (cli(*given), cli(*given, "--prompts", examples / "prompts.csv")):
+        assert outcome.status == 2
+        assert "'ICE.'" in outcome.stderr
+
+
+@pytest.mark.parametrize("flag", ["--no-responses", "--no-text"])
+def test_a_model_without_responses_holds_none_and_says_what_that_costs(
+    cli, examples, tmp_path, flag
+):
     rows = pd.read_csv(examples / "responses.csv").query("prompt_id == 'ICE'")
     rows.loc[1, "response"] += " says Zebedee"
     rows.to_csv(tmp_path / "in.csv", index=False)
     model = tmp_path / "model"
-    stdout = succeeded(cli("train", tmp_path / "in.csv", "--no-responses", "--out", model))
+    stdout = succeeded(cli("train", tmp_path / "in.csv", flag, "--out", model))
     assert "holds no training response. One that did would reach QWK 0." in stdout
     assert not json.loads((model / "manifest.json").read_text())["counts"]["holds_responses"]
     held = [str(dict(np.load(file))) for file in model.rglob("*.npz")]

@@ -1,10 +1,13 @@
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 
 from ishspark.scoring.responses.labels import find_scales
 from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.responses.words import Reader
+
+FAULTS = Path(__file__).parents[1] / "scoring" / "faults"
 
 
 def make_prompt(labelled, question="", samples=(), name="p"):
@@ -20,7 +23,7 @@ def make_prompt(labelled, question="", samples=(), name="p"):
         ids,
         list(responses),
         list(labels),
-        reader=Reader(numbers="values"),
+        reader=Reader.current(),
     )
 
 

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING, Annotated
 
-from ishspark.cli.common import inputs, job_command
+from ishspark.cli.common import inputs, job_command, option
 from ishspark.cli.scoring_flags import MinAgreement, Seed, Subgroups, Ways
 from ishspark.scoring.settings import EvaluateSettings
 
@@ -16,6 +16,16 @@ def evaluate(
     ways: Ways = None,
     seed: Seed = None,
     min_agreement: MinAgreement = None,
+    pass_mark: Annotated[
+        float | None, option("--pass-mark", "X", "Count the results that the machine would change.")
+    ] = None,
+    candidate: Annotated[
+        str | None, option("--candidate", "COLUMN", "Whose each response is, for --pass-mark.")
+    ] = None,
+    top_label: Annotated[
+        str | None,
+        option("--top-label", "LABEL", "The name that is worth a point. Default: correct."),
+    ] = None,
 ) -> None:
     """Measure how well machine scores agree with human ones, for each prompt and overall.
 
@@ -29,5 +39,8 @@ def evaluate(
         ways=ways,
         seed=seed,
         min_agreement=min_agreement,
+        pass_mark=pass_mark,
+        candidate=candidate,
+        top_label=top_label,
     )
     run(job, scores, settings)

@@ -22,8 +22,15 @@ def score(
         str | None, option("--entailment", "[NAME]", "The same for its entailment model.")
     ] = None,
     cache: CacheFolder = None,
+    monitor: Annotated[
+        str | None,
+        option(
+            "--monitor", "SHARE", "Draw this share of released scores, as 5%, for a blind check."
+        ),
+    ] = None,
+    seed: Annotated[int | None, option("--seed", "N", "For that draw. Default: 0.")] = None,
 ) -> None:
-    """Score responses, mark those that a person should read, and look for drift.
+    """Score responses, release those that the model's policy allows, and look for drift.
 
     Example: `ishspark score new.csv --model model --out scores`
     """
@@ -35,5 +42,7 @@ def score(
         encoder=encoder,
         entailment=entailment,
         cache=cache,
+        monitor=monitor,
+        seed=seed,
     )
     run(job, responses, prompts, model, settings)

@@ -28,7 +28,9 @@ def waiting() -> str:
 
 @routes.get("/final-scores.csv")
 def final_scores() -> Response:
-    return download(_scores().final_scores(site().panel, _hidden()), "final-scores.csv")
+    return download(
+        _scores().final_scores(site().panel, _hidden(), g.reviewer.lead), "final-scores.csv"
+    )
 
 
 @routes.get("/training-responses.csv")

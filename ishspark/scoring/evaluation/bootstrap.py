@@ -11,6 +11,7 @@ import numpy as np
 from ishspark.scoring.evaluation.metrics import Floats, agreement, ratio
 
 OVERALL = "(overall)"
+FEWEST_FOR_INTERVAL = 10
 HUMAN_FIGURES = ("accuracy", "kappa", "qwk", "adjacent_agreement", "smd")
 
 Ratings = Counter[tuple[str, str, str | None]]
@@ -29,18 +30,23 @@ class Bootstrap:
         """Then `OVERALL`: names pooled, but for numbers the mean over prompts."""
         sums: dict[str, Any] = defaultdict(float)
         defined: dict[str, Any] = defaultdict(float)
+        is_perfect = {name: all(a == b for a, b, _ in own) for name, own in prompts.items()}
         for prompt in sorted(prompts):
             figures = self.figures(prompts[prompt], prompt)
-            yield prompt, figures
+            yield prompt, _if_enough(figures, prompts[prompt].total())
+            if self.numeric and self.resamples and is_perfect[prompt] > all(is_perfect.values()):
+                # Other prompts show errors already, and more for each would bias the mean.
+                figures = self.figures(prompts[prompt], prompt, doubts_perfection=False)
             for name, values in figures.items():
                 sums[name] += np.nan_to_num(values)
                 defined[name] += np.isfinite(values)
         if self.numeric:
-            yield OVERALL, {name: ratio(sums[name], defined[name]) for name in sums}
+            figures = {name: ratio(sums[name], defined[name]) for name in sums}
         else:
-            yield OVERALL, self.figures(pooled(prompts), OVERALL)
+            figures = self.figures(pooled(prompts), OVERALL)
+        yield OVERALL, _if_enough(figures, sum(ratings.total() for ratings in prompts.values()))
 
-    def figures(self, ratings: Ratings, name: str) -> Figures:
+    def figures(self, ratings: Ratings, name: str, doubts_perfection: bool = True) -> Figures:
         """Drawing responses with replacement is drawing their cells from a multinomial."""
         cells = sorted(ratings, key=repr)
         observed = np.array([ratings[cell] for cell in cells])
@@ -56,6 +62,8 @@ class Bootstrap:
             for cell, column in zip(cells, counts.T, strict=True):
                 if (other := cell[rater]) is not None:
                     matrices[:, places[cell[0]], places[other]] += column
+            if doubts_perfection and (matrices[0] == np.diag(matrices[0].diagonal())).all():
+                matrices[1:] = _with_unseen_errors(matrices[1:], random)
             return agreement(matrices, values)
 
         figures = against(1)
@@ -68,6 +76,22 @@ class Bootstrap:
     def labels(self, ratings: Ratings) -> list[str]:
         used = {label for cell in ratings for label in cell if label is not None}
         return sorted(used, key=float) if self.numeric else sorted(used)
+
+
+def _if_enough(figures: Figures, responses: int) -> Figures:
+    """Resamples of a handful of responses say nothing of how far a figure may be off."""
+    if responses >= FEWEST_FOR_INTERVAL:
+        return figures
+    return {name: values[:1] for name, values in figures.items()}
+
+
+def _with_unseen_errors(matrices: Floats, random: np.random.Generator) -> Floats:
+    """Resamples of perfect agreement are all perfect, so each gets errors at a rate that could
+    have gone unseen, by Jeffreys's prior. An error is a step to a neighbouring label."""
+    size = matrices.shape[-1]
+    rates = random.beta(0.5, matrices.sum(axis=(1, 2)) + 0.5)[:, None, None]
+    steps = np.eye(size, k=1) + np.eye(size, k=-1) if size > 1 else np.eye(1)
+    return (1 - rates) * matrices + rates * matrices @ (steps / steps.sum(axis=1, keepdims=True))
 
 
 def pooled(prompts: Mapping[str, Ratings]) -> Ratings:
@@ -83,4 +107,5 @@ def with_interval(values: Floats) -> list[float | None]:
     if not np.isfinite(values[0]) or not len(resampled):
         return [float(values[0]) if np.isfinite(values[0]) else None, None, None]
     tail = int(0.025 * len(resampled))
-    return [float(values[0]), float(resampled[tail]), float(resampled[-1 - tail])]
+    ends = min(resampled[tail], values[0]), max(resampled[-1 - tail], values[0])
+    return [float(values[0]), *map(float, ends)]

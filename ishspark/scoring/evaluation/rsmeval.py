@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ishspark.formats.csv_export import write_csv
 from ishspark.scoring.responses.reader import LABELS
+from ishspark.scoring.responses.rows import distinct, texts_of
 from ishspark.storage import filesystem
 
 
@@ -35,7 +36,11 @@ def write_rsmeval(folder: str, subgroups: Sequence[str], group: tuple[str, pa.Ta
         scores[name].cast(pa.float64()) for name in ("label", "second_label", "predicted")
     )
     system = pc.coalesce(scores["continuous_score"], predicted)
-    columns = {"response_id": scores["response_id"], "human": human, "system": system}
+    columns = {
+        "response_id": distinct(texts_of(scores, "response_id")),
+        "human": human,
+        "system": system,
+    }
     if second.null_count < len(second):
         columns["human2"] = second
     groups = {f"group_{experiment_id(name.lower())}": scores[name] for name in subgroups}

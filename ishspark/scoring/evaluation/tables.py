@@ -1,7 +1,6 @@
 """The tables of an evaluation, from its tally."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,15 @@ import pandas as pd
 import pyarrow as pa
 
 from ishspark.errors import InputError
+from ishspark.scoring.evaluation import flags
 from ishspark.scoring.evaluation.bootstrap import OVERALL, Bootstrap, pooled, with_interval
 from ishspark.scoring.evaluation.metrics import class_figures
-from ishspark.scoring.evaluation.tally import BANDS, CONFIDENCE_UNIT, RATERS, Tally, ratings_of
+from ishspark.scoring.evaluation.release import CURVE_COLUMNS, review_curve
+from ishspark.scoring.evaluation.tally import CONFIDENCE_UNIT, RATERS, Tally, ratings_of
 from ishspark.scoring.responses.labels import in_order, is_number
 from ishspark.scoring.responses.rows import table_of
 from ishspark.text.spellings import usual_spellings
 
-LOWEST_AGREEMENT = 0.70
-LARGEST_DEGRADATION = 0.10
-LARGEST_SMD = 0.15
-LARGEST_SUBGROUP_SMD = 0.10
 SUBGROUP_FIGURES = ("accuracy", "kappa", "qwk", "sd_ratio", "smd")
 
 Row = Sequence[Any]
@@ -28,8 +25,8 @@ _COLUMNS = {
     "classes": "prompt_id label support:i precision:f recall:f f1:f",
     "confusion": "prompt_id label predicted count:i",
     "subgroups": "prompt_id subgroup group responses:i metric value:f low:f high:f",
-    "flags": "prompt_id flag subgroup group responses:i value:f limit:f",
-    "review_curve": "min_confidence:f reviewed:f accuracy:f kappa:f qwk:f",
+    "flags": flags.COLUMNS,
+    "review_curve": CURVE_COLUMNS,
 }
 
 
@@ -60,7 +57,6 @@ def evaluation_tables(tally: Tally, resamples: int, seed: int) -> dict[str, pa.T
     for prompt, figures in bootstrap.by_prompt(prompts):
         metrics.append((prompt, "responses", sizes[prompt], None, None))
         metrics += [(prompt, name, *with_interval(values)) for name, values in figures.items()]
-    metrics += [(OVERALL, name, value, None, None) for name, value in _review_figures(cells)]
     subgroups = list(_subgroups(groups, bootstrap))
     classes: list[Row] = []
     confusion: list[Row] = []
@@ -77,8 +73,12 @@ def evaluation_tables(tally: Tally, resamples: int, seed: int) -> dict[str, pa.T
         "classes": classes,
         "confusion": confusion,
         "subgroups": subgroups,
-        "flags": _flags(metrics, subgroups, sizes, "qwk" if bootstrap.numeric else "kappa"),
-        "review_curve": _review_curve(cells[cells.band >= 0], replace(bootstrap, resamples=0)),
+        "flags": [
+            *flags.prompt_flags(metrics, sizes, "qwk" if bootstrap.numeric else "kappa"),
+            *flags.subgroup_differences(subgroups),
+            *flags.subgroup_gaps(groups, bootstrap.numeric),
+        ],
+        "review_curve": review_curve(cells, bootstrap),
     }
     return {name: table_of(found, _COLUMNS[name]) for name, found in rows.items()}
 
@@ -91,45 +91,18 @@ def _subgroups(cells: pd.DataFrame, bootstrap: Bootstrap) -> Iterator[Row]:
                 yield prompt, *group, size, name, *with_interval(figures[name])
 
 
-def _flags(
-    metrics: Sequence[Row], subgroups: Sequence[Row], sizes: Mapping[str, int], main: str
-) -> Iterator[Row]:
-    """Williamson, Xi and Breyer (2012). For names, kappa stands in for QWK."""
-    for prompt, name, value, _, _ in metrics:
-        if prompt == OVERALL or value is None:
-            continue
-        for metric, flag, limit, excess in [
-            (main, f"low_{main}", LOWEST_AGREEMENT, LOWEST_AGREEMENT - value),
-            ("degradation", "below_humans", LARGEST_DEGRADATION, value - LARGEST_DEGRADATION),
-            ("smd", "mean_difference", LARGEST_SMD, abs(value) - LARGEST_SMD),
-        ]:
-            if name == metric and excess > 1e-9:
-                yield prompt, flag, None, None, sizes[prompt], value, limit
-    for prompt, column, group, size, name, value, low, high in subgroups:
-        # Small groups pass the limit by chance, so the interval must also leave out zero.
-        certain = name == "smd" and low is not None and low * high > 0
-        if certain and prompt != OVERALL and abs(value) > LARGEST_SUBGROUP_SMD + 1e-9:
-            yield prompt, "subgroup_difference", column, group, size, value, LARGEST_SUBGROUP_SMD
+def review_figures(cells: pd.DataFrame, kept: pd.DataFrame | None) -> pa.Table:
+    """More rows of `metrics`, all pooled over prompts. `kept` are the cells that are released."""
 
+    def right(cells: pd.DataFrame) -> pd.Series:
+        return cells.responses * (cells.label == cells.predicted)
 
-def _review_figures(cells: pd.DataFrame) -> Iterator[tuple[str, float]]:
-    """Pooled over prompts."""
-    cells = cells.assign(right=cells.responses * (cells.label == cells.predicted))
+    figures = {"pooled_accuracy": right(cells).sum() / cells.responses.sum()}
     if len(rated := cells[cells.band >= 0]):
-        gaps = (rated.units / CONFIDENCE_UNIT - rated.right).groupby(rated.band).sum()
-        yield "calibration_error", gaps.abs().sum() / rated.responses.sum()
-    if (cells.review != "").any():
-        kept = cells[cells.review == "no"]
-        yield "reviewed", 1 - kept.responses.sum() / cells.responses.sum()
+        gaps = (rated.units / CONFIDENCE_UNIT - right(rated)).groupby(rated.band // 5).sum()
+        figures["calibration_error"] = gaps.abs().sum() / rated.responses.sum()
+    if kept is not None:
+        figures["reviewed"] = 1 - kept.responses.sum() / cells.responses.sum()
         if len(kept):
-            yield "unreviewed_accuracy", kept.right.sum() / kept.responses.sum()
-
-
-def _review_curve(cells: pd.DataFrame, bootstrap: Bootstrap) -> Iterator[Row]:
-    """Agreement on the responses that are left when those under a confidence go to review."""
-    for lowest in range(BANDS):
-        if len(kept := cells[cells.band >= lowest]):
-            prompts = ratings_of(kept if bootstrap.numeric else kept.assign(prompt_id=""))
-            figures = dict(bootstrap.by_prompt(prompts))[OVERALL]
-            found = [figures.get(name, [None])[0] for name in ("accuracy", "kappa", "qwk")]
-            yield lowest / BANDS, 1 - kept.responses.sum() / cells.responses.sum(), *found
+            figures["unreviewed_accuracy"] = right(kept).sum() / kept.responses.sum()
+    return table_of([(OVERALL, *each, None, None) for each in figures.items()], _COLUMNS["metrics"])

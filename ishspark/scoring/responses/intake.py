@@ -1,7 +1,7 @@
 """Responses as a job's input, and what their rows and `--prompts` say of the prompts."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -19,20 +19,20 @@ from ishspark.scoring.responses.labels import Scale, find_scales
 from ishspark.scoring.responses.reader import (
     OPTIONAL,
     PROMPTS,
-    Inputs,
-    check_unique_ids,
+    check_unique,
     open_responses,
 )
 from ishspark.scoring.responses.rows import respell
 from ishspark.scoring.responses.survey import Survey
 from ishspark.scoring.settings import SummarySettings
+from ishspark.text.numbers import number_of
 
 R = TypeVar("R")
 
 
 def open_input(
     job: Job,
-    inputs: Inputs,
+    inputs: Sequence[str],
     prompts: str | None,
     spec: TableSpec,
     ways: int | None,
@@ -48,7 +48,7 @@ def open_input(
 
     def survey_of(rows: pa.Table) -> Survey:
         if not spec.columns[0].may_be_blank:  # responses to score may repeat
-            check_unique_ids(rows)
+            check_unique(rows)
         return Survey.of(rows)
 
     survey = total(job, source, survey_of, "Listing prompts")
@@ -91,7 +91,7 @@ def total(job: Job, source: Input, work: Callable[[pa.Table], R], label: str) ->
 
 def scales_of(survey: Survey, settings: SummarySettings) -> tuple[dict[str, Scale], Scale]:
     top = cells.text_of(settings.top_label)
-    if top is not None and (number := cells.number_of(top, decimal_comma=False)) is not None:
+    if top is not None and (number := number_of(top, decimal_comma=False)) is not None:
         top = cells.text_of(number)
     return find_scales(survey.label_counts(), top)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil, floor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,6 @@ from ishspark.errors import InputError
 from ishspark.text.spellings import name_key, usual_spellings
 
 MAX_LABELS = 50
-LOW_CONFIDENCE = "low_confidence"
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 _SEMEVAL = (
     "non_domain",
@@ -89,6 +89,17 @@ class Scale:
     @cached_property
     def earning(self) -> NDArray[np.bool_]:
         return np.array(list(map(self.earns, self.labels)))
+
+    def completed(self, others: Iterable[str]) -> list[str]:
+        """With the whole scores from 0 that nobody gave, and any `others` of the same kind."""
+        known = {name_key(label) for label in self.labels}
+        new = {label for label in others if name_key(label) not in known}
+        labels = {*self.labels, *(each for each in new if is_number(each) == is_number(self.top))}
+        if self.values is None:
+            return sorted(labels) if len(labels) <= MAX_LABELS else list(self.labels)
+        whole = range(min(0, ceil(self.values[0])), floor(max(map(float, labels))) + 1)
+        labels.update(map(str, whole) if len(whole) <= MAX_LABELS else ())
+        return sorted(labels, key=float) if len(labels) <= 2 * MAX_LABELS else list(self.labels)
 
     def codes(self, labels: Iterable[str]) -> NDArray[np.int64]:
         places = {name_key(label): place for place, label in enumerate(self.labels)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,13 +14,11 @@ from ishspark.formats.layout import Layout, reject
 from ishspark.formats.sheets import Sheet
 from ishspark.formats.source import Loaded, ReadOptions, Source
 from ishspark.formats.tables import TABLE_SUFFIXES, Finish, TableReader
+from ishspark.scoring.responses import exports
 from ishspark.scoring.responses.labels import collapse, is_number
 from ishspark.scoring.responses.prompt import MAX_CHARACTERS
-from ishspark.scoring.responses.rows import replaced, respell
+from ishspark.scoring.responses.rows import replaced, respell, schema_of
 from ishspark.storage import filesystem, saved_tables
-
-Inputs: TypeAlias = Sequence[str] | pa.Table
-"""Places to read, or rows in memory."""
 
 LABELS = ("label", "second_label", "predicted")
 OPTIONAL = ("label", "second_label", "question", "reference")
@@ -37,7 +35,8 @@ _PROMPT = _column(
     "question id, item id, essay set, task id, qid, question number, item, prompt",
     required=True,
 )
-_ID = _column("response_id", "answer id, id, student id, candidate id, student, candidate")
+CANDIDATE_HEADERS = ("student id", "candidate id", "student", "candidate")
+_ID = Column("response_id", ["answer id", "id", *CANDIDATE_HEADERS])
 _RESPONSE = _column(
     "response",
     "response text, student answer, student response, answer text, essay text, answer, text",
@@ -82,12 +81,12 @@ def response_spec(labelled: bool, to_score: bool = False) -> TableSpec:
 
 
 def open_responses(
-    inputs: Inputs, spec: TableSpec, options: ReadOptions, ways: int | None = None
+    inputs: Sequence[str], spec: TableSpec, options: ReadOptions, ways: int | None = None
 ) -> Source:
     """Responses or scores. The output of `score` or `train` stands for its scores."""
-    if isinstance(inputs, pa.Table):
-        reader = ResponseReader(spec, options, None)
-        return reader.source(reader.load([Sheet.from_arrow(spec.name, inputs)]), [])
+    if not inputs:
+        reader, none = ResponseReader(spec, options, None), schema_of("prompt_id response")
+        return reader.source([*reader.load([Sheet.from_arrow(spec.name, none.empty_table())])], [])
     places = [
         table if filesystem.exists(table := saved_tables.table_in(given, "scores")) else given
         for given in inputs
@@ -95,19 +94,23 @@ def open_responses(
     return ResponseReader(spec, options, ways).open(places)
 
 
-def check_unique_ids(rows: pa.Table) -> None:
-    """A response that is there twice would be its own reference, and in its own training fold."""
-    names = ["prompt_id", "response_id", "_file", "_row"]
-    if len(rows.group_by(names[:2]).aggregate([])) == len(rows):
+def check_unique(rows: pa.Table) -> None:
+    """A response that is there twice would be its own reference, and in its own training fold.
+
+    An id may come again with another text, as a candidate's does from one sitting to the next.
+    """
+    names = ["prompt_id", "response_id", "response", "_file", "_row"]
+    if len(rows.group_by(names[:3]).aggregate([])) == len(rows):
         return
-    first: dict[tuple[str, str], str] = {}
+    first: dict[tuple[str, str, str], str] = {}
     problems = []
-    for prompt, response, file, row in zip(*rows.select(names).to_pydict().values(), strict=True):
-        if place := first.get((prompt, response)):
-            cause = f"prompt {prompt} has response_id {response} also in {place}; give each its own"
-            problems.append(Problem(file, row, cause))
-        first.setdefault((prompt, response), f"{file}, row {row}")
-    raise InputError.from_problems(problems)
+    for prompt, id, text, file, row in zip(*rows.select(names).to_pydict().values(), strict=True):
+        if text and (place := first.get((prompt, id, text))):
+            cause = f"prompt {prompt} has this response, with response_id {id}, also in {place}"
+            problems.append(Problem(file, row, f"{cause}; give it once"))
+        first.setdefault((prompt, id, text), f"{file}, row {row}")
+    if problems:
+        raise InputError.from_problems(problems)
 
 
 @dataclass(frozen=True)
@@ -146,12 +149,26 @@ class ResponseReader(TableReader):
 
     def __init__(self, spec: TableSpec, options: ReadOptions, ways: int | None) -> None:
         super().__init__(spec, options)
-        self._ways = ways
+        self._ways, ours = ways, self.score
+        if spec is not SCORES:
+            self.score = lambda headers: max(ours(headers), exports.header_score(headers))
 
     def sheets(self, file: filesystem.File, content: bytes, label: str) -> list[Sheet]:
-        if file.suffix != ".xml":
-            return super().sheets(file, content, label)
-        return [_semeval_sheet(label, xml.parse_xml(content, self.options.encoding))]
+        if file.suffix == ".xml":
+            return [_semeval_sheet(label, xml.parse_xml(content, self.options.encoding))]
+        sheets = super().sheets(file, content, label)
+        return sheets if self.spec is SCORES else list(map(self._lengthened, sheets))
+
+    def _lengthened(self, sheet: Sheet) -> Sheet:
+        """An export with a column for each question gets a row for each response."""
+        is_long = {"prompt_id", "response"} <= self.match(sheet).keys()
+        if is_long or not (export := exports.recognise(sheet.headers)):
+            return sheet
+        needs_marks = next(each.required for each in self.spec.columns if each.name == "label")
+        long = exports.lengthened(sheet, export, needs_marks)
+        for note in long.notes[len(sheet.notes) :]:
+            self.note(sheet.label, note)
+        return replace(long, notes=sheet.notes)
 
     def plan(self, sheets: Sequence[tuple[Layout, Loaded]], sample: bool) -> list[Finish]:
         to_learn_from = not self.spec.columns[0].may_be_blank

@@ -27,6 +27,15 @@ def texts_of(rows: pa.Table, column: str) -> list[str]:
     return list(rows[column].fill_null("").to_pylist())
 
 
+def distinct(ids: Iterable[str]) -> list[str]:
+    """With ` (2)` after the second use of an id, and so on."""
+    uses, found = Counter[str](), []
+    for id in ids:
+        uses[id] += 1
+        found.append(f"{id} ({uses[id]})" if uses[id] > 1 else id)
+    return found
+
+
 def replaced(rows: pa.Table, column: str, values: Any) -> pa.Table:
     return rows.set_column(rows.column_names.index(column), column, values)
 

@@ -1,10 +1,12 @@
 """A rubric: for each prompt, the criteria that earn points."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
+from rapidfuzz.distance import OSA
 
 from ishspark.errors import InputError, Problem
 from ishspark.formats import cells
@@ -34,8 +36,8 @@ RUBRIC = TableSpec(
 )
 
 
-def read_rubric(job: Job, file: str, known: Collection[str]) -> Rubric:
-    """Prompt ids take the spelling of those that are `known`.
+def read_rubric(job: Job, file: str, known: Collection[str], are_all_known: bool) -> Rubric:
+    """Prompt ids take the spelling of those that are `known`, from responses or `--prompts`.
 
     Any faulty row stops the job, for without it every score of its prompt would be too low.
     """
@@ -46,7 +48,9 @@ def read_rubric(job: Job, file: str, known: Collection[str]) -> Rubric:
     rubric: dict[str, list[Criterion]] = defaultdict(list)
     for row in respell("prompt_id", spellings, loaded.table).to_pylist():
         criterion, earlier = Criterion(row["criterion"], row["points"]), rubric[row["prompt_id"]]
-        if cause := _fault(criterion, earlier):
+        name = row["prompt_id"]
+        stray = None if name in known else _stray(name, known, rubric, are_all_known)
+        if cause := stray or _fault(criterion, earlier):
             problems.append(Problem(row["_file"], row["_row"], cause))
         else:
             earlier.append(criterion)
@@ -54,6 +58,31 @@ def read_rubric(job: Job, file: str, known: Collection[str]) -> Rubric:
         raise InputError.from_problems(problems or [Problem(file, None, "has no criterion")])
     job.reader.accept(source, "rubric")
     return dict(rubric)
+
+
+def _stray(
+    name: str, known: Collection[str], earlier: Collection[str], must_be_known: bool
+) -> str | None:
+    """Why an id that only the rubric has cannot be taken for a new prompt."""
+    alike = [other for other in (*sorted(known), *earlier) if _is_slip(name, other, other in known)]
+    if must_be_known:
+        hint = f"; is it {alike[0]!r}?" if alike else ". Correct it, or list it in --prompts"
+        return f"prompt {name!r} is neither in --prompts nor among the responses{hint}"
+    if alike:
+        return (
+            f"prompt {name!r} differs from {alike[0]!r} by a slip; if not, list both in --prompts"
+        )
+    return None
+
+
+def _is_slip(one: str, other: str, by_letters: bool) -> bool:
+    """Apart only in punctuation, or `by_letters` in one that is added, dropped or out of place."""
+    if one == other or re.findall(r"\d+", one) != re.findall(r"\d+", other):
+        return False
+    a, b = (re.sub(r"[\W_]", "", name.casefold()) for name in (one, other))
+    is_reordered = sorted(a) == sorted(b)
+    is_near = min(len(a), len(b)) > 2 and OSA.distance(a, b) == 1
+    return a == b or (by_letters and is_near and (len(a) != len(b) or is_reordered))
 
 
 def _fault(criterion: Criterion, earlier: Sequence[Criterion]) -> str | None:

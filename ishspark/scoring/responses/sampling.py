@@ -12,7 +12,7 @@ from ishspark.engine import shards
 from ishspark.engine.base import Engine
 from ishspark.engine.shards import Shards
 from ishspark.scoring.responses.prompt import Prompt, draws
-from ishspark.scoring.responses.rows import by_prompt, texts_of
+from ishspark.scoring.responses.rows import by_prompt, distinct, texts_of
 
 ROWS_A_TASK = 10_000
 
@@ -53,6 +53,7 @@ class Sampling:
             ids, responses, labels = (
                 texts_of(own, n) for n in ("response_id", "response", "label")
             )
+            ids = distinct(ids)
             yield replace(self.prompts[prompt], ids=ids, responses=responses, labels=labels), own
 
     def _draws(self, rows: pa.Table) -> np.ndarray:

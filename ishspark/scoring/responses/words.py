@@ -1,20 +1,38 @@
 """Responses as the scorer reads them: contractions spelt out, numbers as digits."""
 
+import re
 import unicodedata
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
 
 from ishspark.text import number_words
 from ishspark.text.analyzer import Analyzer
 from ishspark.text.english import known_words
 from ishspark.text.languages import ENGLISH
 from ishspark.text.negation import expand_contractions, negations
-from ishspark.text.numbers import Numbers, separate_raised, split_at_numbers
-from ishspark.text.tokens import fold
+from ishspark.text.numbers import DASHES, Numbers, separate_raised, split_at_numbers, with_carets
+from ishspark.text.tokens import Tokens, fold
 
 Words = list[str]
+
+CAPITAL = "\u02c6"
+"""Follows each capital where case counts. It is a letter that folding leaves as it is."""
+SYMBOL = regex.compile(r"""([^\w\s\p{M}.,?"+=<>/*%-])""")
+"""One that words do not otherwise keep, and that is no mere end of a clause."""
+REMEMBERED_RUNS = 200_000
+_PRIMES = str.maketrans("’′`´", "''''")
+_SHORT_WORD = re.compile(r"\b\w{1,6}\b")
+_BEFORE_NUMBER = re.compile(rf"(?:\b(?:an?|and|point|minus|negative)|[-{DASHES}])\Z")
+_ALONE, _LEADS, _NUMERIC, _IN_CONTEXT = range(4)
+"""A run of text between spaces is read alone; may lead a number; may be part of one; or must be
+read with its whole text."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +40,16 @@ class Reader:
     language: str = ENGLISH
     numbers: Numbers = "tokens"
     """`tokens` is for the paper's graphs and for models of format 1."""
+    symbols: bool = False
+    """Whether every `SYMBOL` is a word, as in `(p'q)'`."""
+    cased: bool = False
+    """Whether `CO` is another word than `Co`."""
+    keeps_prefixes: bool = False
+    """Whether `nonresponse` is kept from being corrected to `response`. From format 3 on, it is."""
+
+    @classmethod
+    def current(cls, language: str = ENGLISH) -> "Reader":
+        return cls(language, "values", keeps_prefixes=True)
 
     @cached_property
     def analyzer(self) -> Analyzer:
@@ -37,6 +65,52 @@ class Reader:
 
     def words(self, text: str) -> Words:
         return _words(self, text)
+
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        """The `words` of many texts. Most runs between spaces recur, and are read once."""
+        if self.symbols or self.cased:
+            return Tokens.from_lists(map(self.words, texts))
+        split = pc.split_pattern(pa.array(texts, pa.large_string()), " ")
+        runs, offsets = split.flatten().dictionary_encode(), split.offsets.to_numpy()
+        known, codes = _remembered(self), runs.indices.to_numpy()
+        if len(known) > REMEMBERED_RUNS:
+            known.clear()
+        read = [
+            known.get(run) or known.setdefault(run, self._read_run(run))
+            for run in runs.dictionary.to_pylist()
+        ]
+        kinds = np.array([kind for _, kind in read], np.int8)[codes]
+        rows = np.arange(len(texts)).repeat(np.diff(offsets))
+        joins = kinds == _IN_CONTEXT
+        joins[1:] |= (kinds[:-1] != _ALONE) & (kinds[1:] == _NUMERIC) & (rows[:-1] == rows[1:])
+        whole = np.unique(rows[joins])
+        # A text in which a number may span a space stands as one more run, in place of its own.
+        pieces = Tokens.from_lists(
+            chain((words for words, _ in read), [[]], (self.words(texts[row]) for row in whole))
+        )
+        codes = np.where(np.isin(rows, whole), len(read), codes)
+        codes[offsets[whole]] = len(read) + 1 + np.arange(len(whole))
+        spelt = pieces.take(codes)
+        return Tokens(spelt.words, spelt.codes, spelt.offsets[offsets])
+
+    def _read_run(self, run: str) -> tuple[Words, int]:
+        if run.isascii() and run.isdigit() and run[0] != "0" and len(run) <= 30:
+            return [run], _NUMERIC
+        word = run.lower().strip('.,;:!?()"')
+        is_plain = (
+            self.language == ENGLISH
+            and run.isascii()
+            and word.isalpha()
+            and not word.endswith(("nt", "cannot"))
+            and not number_words.may_be_number(word)
+            and (word in known_words() or number_words.correct_spelling(word) == word)
+        )
+        words, folded = ([word], run.lower()) if is_plain else (self.words(run), fold(run))
+        if " " in folded or "half" in folded:
+            return words, _IN_CONTEXT
+        if not is_plain and any(map(number_words.may_be_number, words)):
+            return words, _NUMERIC
+        return words, _LEADS if _BEFORE_NUMBER.search(folded) else _ALONE
 
     def stems(self, words: Words) -> Words:
         return [self._stems.get(word) or self._stem(word) for word in words]
@@ -56,36 +130,51 @@ class Reader:
 read_words = Reader().words
 
 
-@lru_cache(maxsize=8_192)  # a prompt's texts are read again for each fold
+@cache
+def _remembered(reader: Reader) -> dict[str, tuple[Words, int]]:
+    return {}
+
+
+@lru_cache(maxsize=8_192)
 def _words(reader: Reader, text: str) -> Words:
     split, is_english = reader.analyzer.words, reader.language == ENGLISH
     if reader.numbers == "tokens":
         text = expand_contractions(fold(text).replace("−", "-"))
         return split(number_words.small_in_digits(text))
-    text = separate_raised(text)
+    if reader.cased:
+        text = _SHORT_WORD.sub(_with_capitals_marked, text)
+    text = with_carets(text.translate(_PRIMES)) if reader.symbols else separate_raised(text)
     if is_english:
         text = number_words.correct_spelling(expand_contractions(fold(text)))
         text = number_words.in_digits(text)
     else:
         text = unicodedata.normalize("NFKC", text)
-    parts = split_at_numbers(text, reader.language, reader.numbers == "values")
-    return [word for stretch, number in parts for word in (*split(stretch), number) if word]
+    words: Words = []
+    for stretch, number in split_at_numbers(text, reader.language, reader.numbers == "values"):
+        for place, part in enumerate(SYMBOL.split(stretch) if reader.symbols else [stretch]):
+            words += [part] if place % 2 else split(part)
+        words.append(number)
+    return list(filter(None, words))
+
+
+def _with_capitals_marked(word: re.Match[str]) -> str:
+    return "".join(letter + CAPITAL * letter.isupper() for letter in word[0])
 
 
 def could_be_word(word: str) -> bool:
     """Whether it is English or spelt as English is. Digits and other scripts cannot be judged."""
     if word in known_words() or not word.isascii() or not any(map(str.isalpha, word)):
         return True
-    triples = _triples(word)
-    return sum(triple in _english_triples() for triple in triples) >= 0.85 * len(triples)
+    usual, bounded = _english_triples(), f" {word} "
+    return sum(bounded[at : at + 3] in usual for at in range(len(word))) >= 0.85 * len(word)
 
 
 @cache
 def _english_triples() -> frozenset[str]:
-    counts = Counter(chain.from_iterable(map(_triples, filter(str.isalpha, known_words()))))
-    return frozenset(triple for triple, count in counts.items() if count >= 15)
-
-
-def _triples(word: str) -> list[str]:
-    bounded = f" {word} "
-    return [bounded[start : start + 3] for start in range(len(word))]
+    """The runs of three letters, or of two at a word's edge, that 15 words or more hold."""
+    joined = " ".join(["", *filter(str.isalpha, known_words()), ""]).encode("ascii", "replace")
+    letters = np.frombuffer(joined, np.uint8).astype(np.int32)
+    triples, counts = np.unique(
+        letters[:-2] << 16 | letters[1:-1] << 8 | letters[2:], return_counts=True
+    )
+    return frozenset(triple.to_bytes(3).decode() for triple in triples[counts >= 15].tolist())

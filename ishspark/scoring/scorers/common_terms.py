@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.scorers.comparison import VIEWS, Floats
-from ishspark.scoring.scorers.evidence import estimate_features
-from ishspark.scoring.scorers.ngrams import GramSets
-from ishspark.scoring.scorers.ridge import PRIOR, fit_ridge
+from ishspark.scoring.scorers.label_features import estimate_features
+from ishspark.scoring.scorers.ngrams import GramSets, Hashes
+from ishspark.scoring.scorers.ridge import PRIOR, Ridge
+from ishspark.scoring.scorers.texts import CONTENT, VIEWS, Floats
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -19,8 +19,10 @@ FEWEST_SHARING = 3
 """A model without responses keeps only the words and n-grams that this many of them hold."""
 
 
-def choose_terms(views: Sequence[GramSets], fewest: int) -> Arrays:
-    kept = [view.keys[np.diff(view.members.indptr) >= fewest] for view in views]
+def choose_terms(views: Sequence[GramSets], rows: NDArray[np.int64], fewest: int) -> Arrays:
+    """Those that `fewest` of some texts hold."""
+    counted = np.isin(np.arange(views[0].count), rows).astype(np.float32)
+    kept = [view.keys[view.members.T @ counted >= fewest] for view in views]
     return {"term_views": np.repeat(VIEWS, list(map(len, kept))), "term_keys": np.concatenate(kept)}
 
 
@@ -39,9 +41,8 @@ def fit_terms(
 ) -> tuple[Arrays, Floats]:
     """A ridge regression, and each response's evidence by label as if it had been left out."""
     labels = len(scale.labels)
-    duals, left_out = fit_ridge(
-        (terms @ terms.T).toarray() + PRIOR, np.eye(labels)[codes] - 1 / labels
-    )
+    ridge = Ridge((terms @ terms.T).toarray() + PRIOR, np.eye(labels)[codes] - 1 / labels)
+    duals, left_out = ridge.without(np.zeros(0, int))
     arrays = {
         "term_weights": np.vstack([terms.T @ duals, PRIOR * duals.sum(axis=0)]),
         "label_counts": np.bincount(codes, minlength=labels),
@@ -54,10 +55,14 @@ def term_evidence(terms: sparse.csr_array, scale: Scale, arrays: Arrays) -> Floa
     return _by_label(terms @ weights[:-1] + weights[-1], terms, scale, arrays)
 
 
+def stem_weights(arrays: Arrays) -> tuple[Hashes, Floats]:
+    """The content stems, and about what each adds to each label's probability."""
+    is_stem = arrays["term_views"] == CONTENT
+    return arrays["term_keys"][is_stem], arrays["term_weights"][:-1][is_stem]
+
+
 def _by_label(estimates: Floats, terms: sparse.csr_array, scale: Scale, arrays: Arrays) -> Floats:
     labels = len(scale.labels)
-    codes = np.arange(labels).repeat(arrays["label_counts"])
     known = terms.power(2).sum(axis=1)[:, None, None].repeat(labels, 1)
-    return np.concatenate(
-        [estimate_features(estimates[..., None] + 1 / labels, scale, codes), known], -1
-    )
+    found = estimate_features(estimates[..., None] + 1 / labels, scale, arrays["label_counts"])
+    return np.concatenate([found, known], -1)

@@ -18,8 +18,8 @@ from scipy.special import expit, logsumexp
 from ishspark.scoring.responses.rows import schema_of
 from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.common_terms import Arrays
-from ishspark.scoring.scorers.comparison import Floats
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.scorers.texts import Floats
 from ishspark.scoring.scorers.totals import Totals
 
 # For a constant, the share of its words, of its word pairs, a negation, and entailment.
@@ -156,7 +156,7 @@ class CriteriaModel:
             for end in ends[at + 1 : at + 4]
         ]
         runs = list(filter(None, runs)) or [text]
-        stems = list(map(self._reading.prompt.reader.content, self._reading.read(runs)))
+        stems = list(map(self._reading.prompt.reader.content, self._reading.read(runs).lists()))
         held = np.array([self._coverage(number, each) for each in stems])
         if held.max() < 0.3:  # said in other words, and there is no telling which
             return text

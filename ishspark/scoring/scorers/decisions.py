@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.scorers.comparison import Floats
+from ishspark.scoring.scorers.texts import Floats
 
 MAX_STRETCH = 2.0
+RARE = 0.3
+"""A label is rare if it has under this part of an even share of a prompt's responses."""
 CONFIDENCE_BINS = 100
 
 
@@ -18,11 +20,15 @@ class Stretch(NamedTuple):
 
     intercept: float = 0.0
     slope: float = 1.0
+    rare: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, expected: Floats, human: Floats) -> "Stretch":
+    def fit(cls, probabilities: Floats, values: Floats, codes: NDArray[np.int64]) -> "Stretch":
+        expected, human = probabilities @ values, values[codes]
+        is_rare = np.bincount(codes, minlength=len(values)) < RARE * len(codes) / len(values)
         slope = np.clip(human.std() / (expected.std() + 1e-9), 1, MAX_STRETCH)
-        return cls(round(float(human.mean() - slope * expected.mean()), 9), round(float(slope), 9))
+        intercept = round(float(human.mean() - slope * expected.mean()), 9)
+        return cls(intercept, round(float(slope), 9), tuple(values[is_rare].tolist()))
 
 
 class Calibration(NamedTuple):
@@ -57,14 +63,21 @@ class Decisions(NamedTuple):
 
 
 def decide(probabilities: Floats, scale: Scale, stretch: Stretch | None) -> Decisions:
-    """With a stretch, the label nearest to the continuous score. Else the most probable."""
+    """With a stretch, the label nearest to the continuous score. Else the most probable.
+
+    Where raters seldom give a 1, an answer that is a 0 or a 2 should not get one. So a rare label
+    is passed over if it has a likelier one on each side.
+    """
     codes, continuous = probabilities.argmax(axis=1), np.full(len(probabilities), np.nan)
     if (values := scale.values) is not None:
-        intercept, slope = stretch or Stretch()
+        intercept, slope, rare = stretch or Stretch()
         expected = intercept + slope * probabilities @ values
         continuous = expected.clip(values[0], values[-1]).round(4)
         if stretch:
-            codes = np.abs(continuous[:, None] - values).argmin(axis=1)
+            below = np.maximum.accumulate(probabilities, axis=1)
+            above = np.maximum.accumulate(probabilities[:, ::-1], axis=1)[:, ::-1]
+            is_passed = (probabilities < np.minimum(below, above)) & np.isin(values, rare)
+            codes = np.where(is_passed, np.inf, abs(continuous[:, None] - values)).argmin(axis=1)
     return Decisions(codes, probabilities[np.arange(len(codes)), codes], continuous)
 
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from ishspark.models.entailment import VERDICTS, Pair
 from ishspark.scoring.responses.prompt import Prompt
-from ishspark.scoring.scorers.comparison import Floats
+from ishspark.scoring.scorers.texts import Floats
 
 Judge = Callable[[Sequence[Pair]], NDArray[np.floating]]
 
@@ -56,6 +56,9 @@ class Judgements(NamedTuple):
             features, 2 * states / np.linalg.norm(states, axis=1, keepdims=True), on_criteria
         )
 
+    def take(self, rows: slice | NDArray[np.int64]) -> "Judgements":
+        return Judgements(self.features[rows], self.states[rows], self.criteria[rows])
+
     def contradict(self, chances: Floats) -> NDArray[np.bool_]:
         """Whether each response contradicts a criterion that it would get credit for."""
         credited = chances >= np.minimum(chances.max(axis=1, keepdims=True), 0.5)
@@ -63,16 +66,6 @@ class Judgements(NamedTuple):
             softmax(self.criteria, axis=-1)[..., VERDICTS.index("contradiction")] > CONTRADICTED
         )
         return np.asarray((credited & opposed).any(axis=1))
-
-
-def state_kernel(states: NDArray[np.float32], known: NDArray[np.float32]) -> NDArray[np.float32]:
-    """How alike responses are to the entailment model, on the scale of the known ones' spread."""
-    centre = known.mean(axis=0, dtype=float)
-    ours, theirs = states - centre, known - centre
-    spread = (theirs**2).sum(axis=1).mean() + 1e-6
-    products = ours @ theirs.T / spread
-    distances = ((ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1)) / spread - 2 * products
-    return (np.exp(-distances / 2) + 0.3 * products).astype(np.float32)
 
 
 def _spaced(text: str) -> str:

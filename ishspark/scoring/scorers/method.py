@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +12,12 @@ from ishspark.scoring.scorers.judgements import Judge
 
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Covers the features too: saved weights mean nothing once those are computed differently.
 
-Format 1 reads numbers as plain tokens, mends fewer words, and has no features of containment or
-of telling words.
+Format 2 keeps every training response, estimates as `early_formats` does, and has no policy. Format
+1 also reads numbers as plain tokens, corrects fewer words, and has no features of containment or of
+telling words.
 """
 
 
@@ -35,19 +35,3 @@ class Method:
             encode=encoder.encode if encoder else None,
             judge=entailment.judge if entailment else None,
         )
-
-    def remembering(self) -> "Method":
-        """For one prompt's training, which meets each text in every round."""
-        encode, judge = (work and _remembering(work) for work in (self.encode, self.judge))
-        return replace(self, encode=encode, judge=judge)
-
-
-def _remembering(work: Callable[[Any], NDArray[Any]]) -> Callable[[Any], NDArray[Any]]:
-    results: dict[Any, NDArray[Any]] = {}
-
-    def remembered(given: Sequence[Any]) -> NDArray[Any]:
-        if new := sorted(set(given) - results.keys()):
-            results.update(zip(new, work(new), strict=True))
-        return np.stack([results[each] for each in given]) if given else work([])
-
-    return remembered

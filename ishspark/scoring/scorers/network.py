@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
 
-from ishspark.scoring.scorers.comparison import Floats
+from ishspark.scoring.scorers.texts import Floats
 
 HIDDEN = 16
-STEPS = 150
-PENALTY = 3.0
-LABEL_PENALTY = 3.0
+STEPS = 70
+PENALTY = 6.0
+LABEL_PENALTY = 10.0
 HIDDEN_PENALTY = 10.0
 
 

@@ -2,126 +2,184 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
 Hashes = NDArray[np.uint64]
+Symbols = NDArray[np.uint32]
+"""Letters or hashed words, one text after another."""
+Lengths = NDArray[np.int64]
 
 ROW_BITS = np.uint64(22)
 """A set holds up to 4 million texts, and the other 42 bits of a sort key are the hash."""
-DENSE_SHARE = 0.06
-"""N-grams in more than this share of the texts are quicker to multiply as a dense matrix."""
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SPREAD = np.uint64(0xBF58476D1CE4E5B9)
 
 
 @dataclass(frozen=True)
 class GramSets:
+    """The texts that hold n-gram k are `rows[starts[k]:starts[k + 1]]`."""
+
     keys: Hashes
     """The distinct n-grams, sorted."""
-    members: sparse.csc_array
-    """One where a text (row) holds an n-gram (column)."""
+    starts: NDArray[np.int32]
+    rows: NDArray[np.int32]
+    count: int
 
     @classmethod
-    def of_characters(cls, texts: Sequence[str], sizes: Collection[int]) -> "GramSets":
-        symbols = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
-        return cls._of_hashes(_runs(symbols, sizes), [len(text) for text in texts])
+    def of_runs(cls, symbols: Symbols, lengths: Lengths, sizes: Collection[int]) -> "GramSets":
+        return cls._of_hashes(hashed_runs(symbols, sizes), lengths)
 
     @classmethod
-    def of_words(cls, texts: Sequence[Sequence[str]], sizes: Collection[int]) -> "GramSets":
-        return cls._of_hashes(_runs(_word_symbols(texts), sizes), [len(text) for text in texts])
+    def of_pairs(cls, symbols: Symbols, lengths: Lengths, reach: int) -> "GramSets":
+        """Two symbols in order, the second at most `reach` places after the first."""
+        spread = _spread(symbols)
+        firsts = _mixed(_MULTIPLIER + spread)
+        pairs = ((gap, firsts[:-gap] + spread[gap:]) for gap in range(1, reach + 1))
+        return cls._of_hashes(pairs, lengths)
 
     @classmethod
-    def of_pairs(cls, texts: Sequence[Sequence[str]], reach: int) -> "GramSets":
-        """Two words in order, the second at most `reach` words after the first."""
-        symbols = _word_symbols(texts)
-        firsts = _extend(np.ones(len(symbols), np.uint64), symbols)
-        pairs = ((gap, _extend(firsts[:-gap], symbols[gap:])) for gap in range(1, reach + 1))
-        return cls._of_hashes(pairs, [len(text) for text in texts])
-
-    @classmethod
-    def _of_hashes(cls, grams: Iterable[tuple[int, Hashes]], lengths: list[int]) -> "GramSets":
+    def _of_hashes(cls, grams: Iterable[tuple[int, Hashes]], lengths: Lengths) -> "GramSets":
         """`grams` hash the joined texts at each place, and say how far a gram reaches from it."""
-        rows = np.repeat(np.arange(len(lengths), dtype=np.uint64), lengths)
+        rows = np.arange(len(lengths), dtype=np.uint64).repeat(lengths)
         found = []
         for reach, hashes in grams:
-            within_one_text = rows[: len(hashes)] == rows[reach:]
-            found.append((hashes >> ROW_BITS << ROW_BITS | rows[: len(hashes)])[within_one_text])
-        cells = np.sort(np.concatenate(found))
-        cells = cells[_first_of_each(cells)]
-        keys = cells >> ROW_BITS
-        starts = np.flatnonzero(_first_of_each(keys))
-        columns = (
-            np.ones(len(cells), np.float32),
-            (cells - (keys << ROW_BITS)).astype(np.int32),
-            np.append(starts, len(cells)).astype(np.int32),
-        )
-        return cls(keys[starts], sparse.csc_array(columns, shape=(len(lengths), len(starts))))
+            cells = hashes & ~((np.uint64(1) << ROW_BITS) - np.uint64(1))
+            cells |= rows[: len(hashes)]
+            found.append(cells[rows[: len(hashes)] == rows[reach:]] if reach else cells)
+        cells = np.concatenate(found)
+        cells.sort()
+        keys, starts, holders = _grouped(cells)
+        return cls(keys, starts, holders, len(lengths))
 
-    @property
+    @cached_property
+    def members(self) -> sparse.csc_array:
+        """One where a text (row) holds an n-gram (column)."""
+        cells = np.ones(len(self.rows), np.float32), self.rows, self.starts
+        return sparse.csc_array(cells, shape=(self.count, len(self.keys)))
+
+    @cached_property
     def sizes(self) -> NDArray[np.float32]:
         """How many distinct n-grams each text holds."""
-        counts = np.bincount(self.members.indices, minlength=self.members.shape[0])
-        return counts.astype(np.float32)
+        return np.bincount(self.rows, minlength=self.count).astype(np.float32)
 
     def select(self, keys: Hashes) -> sparse.csc_array:
         """`members` with one column for each of the given sorted keys."""
-        places = self.keys.searchsorted(keys)
-        held = places < len(self.keys)
-        held[held] = self.keys[places[held]] == keys[held]
-        chosen = self.members[:, places[held]]
-        starts = chosen.indptr[np.concatenate([[0], held.cumsum()])]
-        shape = (self.members.shape[0], len(keys))
-        return sparse.csc_array((chosen.data, chosen.indices, starts), shape=shape)
+        places = places_in(self.keys, keys)
+        chosen = self.members[:, places[places >= 0]]
+        starts = chosen.indptr[np.concatenate([[0], (places >= 0).cumsum()])]
+        return sparse.csc_array((chosen.data, chosen.indices, starts), (self.count, len(keys)))
 
+    def weigh(self, keys: Hashes, weights: NDArray[np.floating]) -> NDArray[np.float64]:
+        """For each text, the sum of the rows of `weights` that its n-grams have among `keys`."""
+        return np.asarray(self.members @ look_up(keys, weights, self.keys).astype(float))
 
-class GramIndex:
-    """Known texts, laid out for counting what other texts share with each."""
-
-    def __init__(self, known: GramSets) -> None:
-        self.sizes = known.sizes
-        common = np.diff(known.members.indptr) > max(DENSE_SHARE * len(self.sizes), 30)
-        self._common_keys, self._rare_keys = known.keys[common], known.keys[~common]
-        self._common = known.members[:, common].T.toarray()
-        self._rare = known.members[:, ~common].T
-
-    def shared(self, texts: GramSets) -> NDArray[np.float32]:
-        """Whole numbers, so exact in float32 and the same in any batch."""
-        counts = (texts.select(self._rare_keys).tocsr() @ self._rare).toarray()
-        if len(self._common_keys):
-            counts += texts.select(self._common_keys).toarray() @ self._common
+    def shared(self, known: "GramSets") -> NDArray[np.float32]:
+        """Our texts by the known ones. Whole numbers, so the same in any batch."""
+        counts = np.zeros((self.count, known.count), np.float32)
+        places = places_in(known.keys, self.keys)
+        _count_shared(places, self.starts, self.rows, known.starts, known.rows, counts)
         return counts
 
 
-def _first_of_each(ordered: Hashes) -> NDArray[np.bool_]:
-    first = np.ones(len(ordered), bool)
-    first[1:] = ordered[1:] != ordered[:-1]
-    return first
+def symbols_of(words: Iterable[str]) -> Symbols:
+    return np.fromiter(map(crc32, map(str.encode, words)), np.uint32)
 
 
-def _runs(symbols: NDArray[np.uint32], sizes: Collection[int]) -> Iterator[tuple[int, Hashes]]:
-    hashes = np.ones(len(symbols), np.uint64)
+def keys_of(symbols: Symbols) -> Hashes:
+    """As `GramSets.of_runs` knows runs of one."""
+    return (_MULTIPLIER + _spread(symbols)) >> ROW_BITS
+
+
+def places_in(keys: NDArray[np.integer], wanted: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Among sorted keys, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)
+
+
+def look_up(
+    keys: NDArray[np.integer], values: np.ndarray, wanted: NDArray[np.integer]
+) -> np.ndarray:
+    """The values of sorted keys, and zeros for any other."""
+    places = places_in(keys, wanted)
+    found = np.zeros((len(wanted), *values.shape[1:]), values.dtype)
+    found[places >= 0] = values[places[places >= 0]]
+    return found
+
+
+def hashed_runs(symbols: Symbols, sizes: Collection[int]) -> Iterator[tuple[int, Hashes]]:
+    """For each size, how far a run reaches, and the hash of the run from each place."""
+    spread = _spread(symbols)
+    hashes = _MULTIPLIER + spread
     for reach in range(max(sizes)):
-        last = symbols[reach:]
-        hashes = _extend(hashes[: len(last)], last)
+        if reach:
+            hashes = _mixed(hashes[:-1])
+            hashes += spread[reach:]
         if reach + 1 in sizes:
             yield reach, hashes
 
 
-def _extend(hashes: Hashes, symbols: NDArray[np.uint32]) -> Hashes:
-    return (hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER + (
-        symbols.astype(np.uint64) + 1
-    ) * _SPREAD
+def _spread(symbols: Sequence[int] | Symbols) -> Hashes:
+    return (np.asarray(symbols, np.uint64) + np.uint64(1)) * _SPREAD
 
 
-def _word_symbols(texts: Sequence[Sequence[str]]) -> NDArray[np.uint32]:
-    return np.array([_word_symbol(word) for text in texts for word in text], np.uint32)
+def _mixed(hashes: Hashes) -> Hashes:
+    mixed = hashes >> np.uint64(29)
+    mixed ^= hashes
+    mixed *= _MULTIPLIER
+    return mixed
 
 
-@lru_cache(maxsize=200_000)
-def _word_symbol(word: str) -> int:
-    return crc32(word.encode())
+@njit(cache=True, nogil=True)
+def _grouped(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The keys, starts and rows of sorted cells, each counted once."""
+    keys, starts = np.empty(len(cells), np.uint64), np.empty(len(cells) + 1, np.int32)
+    rows, distinct, filled = np.empty(len(cells), np.int32), 0, 0
+    for at in range(len(cells)):
+        if at and cells[at] == cells[at - 1]:
+            continue
+        key = cells[at] >> ROW_BITS
+        if not distinct or key != keys[distinct - 1]:
+            keys[distinct], starts[distinct] = key, filled
+            distinct += 1
+        rows[filled] = cells[at] - (key << ROW_BITS)
+        filled += 1
+    starts[distinct] = filled
+    return keys[:distinct].copy(), starts[: distinct + 1].copy(), rows[:filled].copy()
+
+
+@njit(cache=True, nogil=True)
+def _count_shared(
+    places: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    known_starts: np.ndarray,
+    known_rows: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    width = counts.shape[1]
+    holders = np.zeros(width, np.float32)
+    for key in range(len(places)):
+        if places[key] < 0:
+            continue
+        theirs = known_rows[known_starts[places[key]] : known_starts[places[key] + 1]]
+        is_common = 12 * len(theirs) > width + 60  # then whole rows add up faster
+        if is_common:
+            holders[:] = 0
+            for column in theirs:
+                holders[column] = 1
+        for at in range(starts[key], starts[key + 1]):
+            row = counts[rows[at]]
+            if is_common:
+                for column in range(width):
+                    row[column] += holders[column]
+            else:
+                for column in theirs:
+                    row[np.uint32(column)] += np.float32(1)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.summaries.references import Reference, own_references
+from ishspark.text.tokens import Tokens, numbers_of
 
 MEASURES = ("overlap", "f", "lesk", "cosine")
 FEATURES = tuple(f"{side}_{measure}" for side in ("ref", "question") for measure in MEASURES)
@@ -30,7 +31,8 @@ def paper_features(
     reference is compared with the prompt's samples.
     """
     compared = [*(reference.text for reference in references), prompt.question]
-    measures = overlap_measures(*(list(map(overlap_tokens, side)) for side in (texts, compared)))
+    ours, theirs = (Tokens.from_lists(map(overlap_tokens, side)) for side in (texts, compared))
+    measures = overlap_measures(ours, theirs)
     own = own_references([""] * len(texts) if ids is None else ids, references)
     measures[:, :-1][own] = 0
     features = np.hstack([measures[:, :-1].max(axis=1, initial=0), measures[:, -1]])
@@ -40,21 +42,17 @@ def paper_features(
     return features
 
 
-def overlap_measures(
-    responses: Sequence[Sequence[str]], references: Sequence[Sequence[str]]
-) -> NDArray[np.float64]:
-    """The four `MEASURES` for each response and reference, given as tokens."""
-    numbers: dict[str, int] = {}
-    theirs = [numbers.setdefault(word, len(numbers)) for text in references for word in text]
-    ours = [numbers.get(word, len(numbers)) for text in responses for word in text]
-    n, m = (np.array([len(text) for text in side], np.int64) for side in (responses, references))
+def overlap_measures(responses: Tokens, references: Tokens) -> NDArray[np.float64]:
+    """The four `MEASURES` for each response and reference."""
+    numbers = {word: number for number, word in enumerate(references.words, 1)}
     overlap, squares = _match_runs(
-        np.array(ours, np.int64),
-        np.concatenate([[0], n.cumsum()]),
-        np.array(theirs, np.int64),
-        np.concatenate([[0], m.cumsum()]),
+        numbers_of(responses.words, numbers).clip(0)[responses.codes],
+        responses.offsets.astype(np.int64),
+        references.codes + np.int32(1),
+        references.offsets.astype(np.int64),
         len(numbers) + 1,
     )
+    n, m = responses.lengths, references.lengths
     product, total = np.maximum(np.outer(n, m), 1), np.maximum(np.add.outer(n, m), 1)
     return np.stack(
         [overlap, 2 * overlap / total, squares / product, overlap / np.sqrt(product)], axis=-1

@@ -2,129 +2,160 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import linalg
 
-from ishspark.scoring.scorers.comparison import CONTENT, LETTERS, VIEWS, Comparison, Floats
+from ishspark.scoring.scorers.comparison import Comparison
 from ishspark.scoring.scorers.ngrams import GramSets, Hashes
+from ishspark.scoring.scorers.texts import CONTENT, LETTERS, VIEWS, Floats
+
+Kernel = NDArray[np.float32]
 
 NOISE = 0.4
-FOCUS_NOISE = 0.3
-FOCUS_GRAMS = 1_500
-FOCUS_VIEW_WEIGHTS = np.array([3, 1, 1, 2, 0.5])
-FOCUS_TOTAL = 2**20
-"""Weights are whole numbers with about this sum, so float32 adds them exactly in any order."""
 PRIOR = 0.3
 """A constant in each kernel, through which it learns how common each label is."""
 HALF = 0.25
+_LENGTHS = np.linspace(np.log(20), np.log(30_000), 200)
 
 
-def kernels(pairs: Comparison) -> list[NDArray[np.float32]]:
-    """How alike texts are to the known texts: in all views, in content words, and in meaning."""
-    typical = np.maximum(pairs.known_sizes.mean(axis=1), 1)
-    # Halfway between a count and a cosine: saying more counts, but less than in proportion.
-    ours, theirs = (
-        ((sizes / typical[:, None]).mean(axis=0) + 0.01) ** -HALF
-        for sizes in (pairs.sizes, pairs.known_sizes)
-    )
+def gram_kernels(pairs: Comparison) -> list[Kernel]:
+    """How alike texts are to the known texts: in all views and length, and in content words."""
+    typical = _typical(pairs.known_sizes)
+    ours, theirs = (_damping(sizes, typical) for sizes in (pairs.sizes, pairs.known_sizes))
     wording = sum(pairs.shared[view] / (len(VIEWS) * typical[view]) for view in VIEWS)
     wording = wording * ours[:, None] * theirs
-    length, known_length = (np.log(s[LETTERS] + 20) for s in (pairs.sizes, pairs.known_sizes))
-    gaps = (length[:, None] - known_length) / (known_length.std() + 0.1)
-    found = [
-        wording + 0.15 * np.exp(-0.25 * gaps**2) + PRIOR,
-        pairs.shared[CONTENT] / typical[CONTENT] + PRIOR,
-    ]
-    if pairs.meaning is not None:
-        meaning = pairs.meaning.astype(np.float32)
-        found[0] += 0.5 * meaning
-        found.append(np.exp(2 * (meaning - 1)) + meaning)
-    return found
+    by_length = _length_kernel(_length(pairs.sizes), _length(pairs.known_sizes))
+    return [wording + by_length + PRIOR, pairs.shared[CONTENT] / typical[CONTENT] + PRIOR]
 
 
-def fit_ridge(kernel: NDArray[np.float32], targets: Floats) -> tuple[Floats, Floats]:
-    """The dual coefficients, and what each text would get if it were left out of the fit."""
-    factor = linalg.cholesky(kernel + NOISE * np.eye(len(kernel)), lower=True, check_finite=False)
-    root = linalg.lapack.dtrtri(factor, lower=True)[0]
-    duals = root.T @ (root @ targets)
-    return duals, targets - duals / (root**2).sum(axis=0)[:, None]
+def meaning_kernel(cosines: Floats) -> Kernel:
+    meaning = cosines.astype(np.float32)
+    return np.exp(2 * (meaning - 1)) + meaning
+
+
+def spread_kernel(points: NDArray[np.float32], known: NDArray[np.float32]) -> Kernel:
+    """How near points are to the known ones, on the scale of those ones' own spread."""
+    centre = known.mean(axis=0, dtype=float)
+    ours, theirs = points - centre, known - centre
+    our_squares, their_squares = (np.einsum("ij,ij->i", side, side) for side in (ours, theirs))
+    spread = their_squares.mean() + 1e-6
+    products = ours @ (theirs / spread).T
+    exponents = products - (our_squares / (2 * spread))[:, None]
+    exponents -= their_squares / (2 * spread)
+    return np.exp(exponents.astype(np.float32)) + np.float32(0.3) * products.astype(np.float32)
+
+
+class Ridge:
+    """One inverse gives the fit to any part of the texts, and each text's estimate without it."""
+
+    def __init__(self, kernel: Kernel, targets: Floats) -> None:
+        ridged = kernel + NOISE * np.eye(len(kernel))
+        factor = linalg.cholesky(ridged, lower=True, overwrite_a=True, check_finite=False)
+        half = np.tril(linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0])
+        self._inverse, self._targets = half + np.tril(half, -1).T, targets
+        self._duals = self._inverse @ targets
+
+    def duals_without(self, held: NDArray[np.int64]) -> Floats:
+        """The dual coefficients of a fit without some texts."""
+        beside = self._inverse[:, held]
+        duals = self._duals - beside @ np.linalg.solve(beside[held], self._duals[held])
+        duals[held] = 0
+        return duals
+
+    def without(self, held: NDArray[np.int64]) -> tuple[Floats, Floats]:
+        """`duals_without` some texts, and the estimates for all.
+
+        Those for the other texts are as if each were left out as well.
+        """
+        beside = self._inverse[:, held]
+        shares = beside @ np.linalg.inv(beside[held])
+        duals = self._duals - shares @ self._duals[held]
+        diagonal = self._inverse.diagonal() - np.einsum("ij,ij->i", shares, beside)
+        duals[held], diagonal[held] = 0, 1
+        errors = duals / diagonal[:, None]
+        errors[held] = np.linalg.solve(beside[held], self._duals[held])
+        return duals, self._targets - errors
+
+
+def fit_on_exemplars(
+    kernel: Kernel,
+    exemplars: NDArray[np.int64],
+    kept: NDArray[np.int64],
+    targets: Floats,
+    noise: float,
+) -> tuple[Floats, Floats]:
+    """A fit to the `kept` rows that is a sum over a few of them, which are the kernel's columns.
+
+    Gives its coefficients and its estimates, which for a kept row are as if that were left out.
+    """
+    wide = kernel.astype(float) + PRIOR
+    own = wide[kept]
+    normal = own.T @ own + noise * wide[exemplars] + 1e-3 * np.eye(len(exemplars))
+    factor = linalg.cholesky(normal, lower=True, check_finite=False)
+    whitened = linalg.solve_triangular(factor, own.T, lower=True, check_finite=False)
+    duals = linalg.solve_triangular(factor.T, whitened @ targets[kept], check_finite=False)
+    estimates, leverage = wide @ duals, np.einsum("ij,ij->j", whitened, whitened)[:, None]
+    estimates[kept] = (estimates[kept] - leverage * targets[kept]) / (1 - leverage)
+    return duals, estimates
 
 
 @dataclass(frozen=True)
-class Focus:
-    """A Gaussian kernel on the n-grams that best tell a prompt's labels apart."""
+class GramWeights:
+    """The regressions on `gram_kernels` as a weight for each n-gram, which needs no response."""
 
-    views: NDArray[np.int64]
-    keys: Hashes
-    weights: NDArray[np.float32]
-    width: NDArray[np.float32]
-    duals: Floats
+    gram_counts: NDArray[np.int64]
+    """How many of the keys each view has."""
+    gram_keys: Hashes
+    gram_weights: NDArray[np.float32]
+    stem_weights: Floats
+    """Those of the second regression, for the keys of `CONTENT`."""
+    typical: NDArray[np.float32]
+    by_length: Floats
+    intercepts: Floats
 
-    def indicators(self, texts: Sequence[GramSets]) -> NDArray[np.float32]:
-        """One where a text holds one of the chosen n-grams."""
-        chosen = [texts[view].select(self.keys[self.views == view]) for view in VIEWS]
-        return sparse.hstack(chosen, format="csc").toarray()
+    @classmethod
+    def of(cls, views: Sequence[GramSets], wording: Floats, content: Floats) -> "GramWeights":
+        """From each regression's dual coefficients."""
+        sizes = np.stack([view.sizes for view in views])
+        typical = _typical(sizes)
+        damped = wording * _damping(sizes, typical)[:, None] / len(VIEWS)
+        weights = [
+            view.members.T @ damped / size for view, size in zip(views, typical, strict=True)
+        ]
+        return cls(
+            np.array([len(view.keys) for view in views]),
+            np.concatenate([view.keys for view in views]),
+            np.concatenate(weights).astype(np.float32),
+            views[CONTENT].members.T @ content / typical[CONTENT],
+            typical,
+            _length_kernel(_LENGTHS, _length(sizes)) @ wording,
+            PRIOR * np.stack([wording.sum(axis=0), content.sum(axis=0)]),
+        )
 
-    def predict(self, indicators: NDArray[np.float32], known: NDArray[np.float32]) -> Floats:
-        return _gaussian(_distances(indicators, known, self.weights), self.width) @ self.duals
-
-
-@dataclass(frozen=True)
-class FocusTrainer:
-    texts: Sequence[GramSets]
-    kernel: NDArray[np.float32]
-    """The first of `kernels`, whose fit says which n-grams matter given the others."""
-    targets: Floats
-    outcomes: Floats
-    """What the n-grams should tell: the score if it is a number, else the targets."""
-
-    @cached_property
-    def _grams(self) -> tuple[NDArray[np.int64], Hashes, sparse.csr_array]:
-        """The n-grams that several texts hold: their views, their keys, and the texts with each."""
-        count = len(self.kernel)
-        held = [view.members[:count] for view in self.texts]
-        kept = [np.diff(members.indptr) >= (5 if count > 500 else 1) for members in held]
-        keys = [view.keys[keep] for view, keep in zip(self.texts, kept, strict=True)]
-        members = sparse.hstack([each[:, keep] for each, keep in zip(held, kept, strict=True)])
-        return np.repeat(VIEWS, list(map(len, keys))), np.concatenate(keys), members.tocsr()
-
-    def fit(self, rows: NDArray[np.int64]) -> tuple[Focus, Floats]:
-        """The fit to some of the texts, and its predictions for all."""
-        views, keys, members = self._grams
-        held = members[rows].T
-        outcomes = self.outcomes[rows] - self.outcomes[rows].mean(axis=0)
-        share = held.sum(axis=1) / len(rows)
-        alone = held @ outcomes / np.sqrt(share * (1 - share) + 0.01)[:, None]
-        together = held @ _solve(self.kernel[np.ix_(rows, rows)], outcomes, NOISE)
-        merit = np.maximum(alone * together, 0).sum(axis=1) * FOCUS_VIEW_WEIGHTS[views]
-        chosen = np.sort(np.argsort(-merit, kind="stable")[:FOCUS_GRAMS])
-        weights = np.round(merit[chosen] * FOCUS_TOTAL / (merit[chosen].sum() + 1e-9))
-        weights = weights.astype(np.float32)
-        indicators = members[:, chosen].toarray()
-        distances = _distances(indicators, indicators[rows], weights)
-        width = np.array(distances[rows].mean() + 1, np.float32)
-        kernel = _gaussian(distances, width)
-        duals = _solve(kernel[rows], self.targets[rows], FOCUS_NOISE)
-        return Focus(views[chosen], keys[chosen], weights, width, duals), kernel @ duals
+    def estimates(self, views: Sequence[GramSets]) -> list[Floats]:
+        sizes, ends = np.stack([view.sizes for view in views]), self.gram_counts.cumsum()[:-1]
+        keys = np.split(self.gram_keys, ends)
+        wording = sum(map(GramSets.weigh, views, keys, np.split(self.gram_weights, ends)))
+        by_length = [np.interp(_length(sizes), _LENGTHS, values) for values in self.by_length.T]
+        wording = wording * _damping(sizes, self.typical)[:, None] + np.column_stack(by_length)
+        content = views[CONTENT].weigh(keys[CONTENT], self.stem_weights)
+        return [wording + self.intercepts[0], content + self.intercepts[1]]
 
 
-def _distances(
-    indicators: NDArray[np.float32], known: NDArray[np.float32], weights: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """The weight of the n-grams that only one of two texts holds."""
-    return (
-        (indicators @ weights)[:, None] + known @ weights - 2 * ((indicators * weights) @ known.T)
-    )
+def _typical(sizes: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.maximum(sizes.mean(axis=1), 1)
 
 
-def _gaussian(distances: NDArray[np.float32], width: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.exp(distances / -width) + np.float32(PRIOR)
+def _damping(sizes: NDArray[np.float32], typical: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Halfway between a count and a cosine: saying more counts, but less than in proportion."""
+    return ((sizes / typical[:, None]).mean(axis=0) + 0.01) ** -HALF
 
 
-def _solve(kernel: NDArray[np.float32], targets: Floats, noise: float) -> Floats:
-    ridged = kernel + noise * np.eye(len(kernel), dtype=np.float32)
-    factor = linalg.cho_factor(ridged, overwrite_a=True, check_finite=False)
-    return linalg.cho_solve(factor, targets.astype(np.float32), check_finite=False).astype(float)
+def _length(sizes: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.log(sizes[LETTERS] + 20)
+
+
+def _length_kernel(lengths: np.ndarray, known: NDArray[np.float32]) -> np.ndarray:
+    return 0.15 * np.exp(-0.25 * ((lengths[:, None] - known) / (known.std() + 0.1)) ** 2)

@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from hashlib import sha256
@@ -65,6 +65,19 @@ def load_description(folder: str, prompt_id: str) -> Fitted:
     with _reading(folder):
         facts = filesystem.read_json(f"{place_of(folder, prompt_id)}.json")
         return _FITTED.validate_python((facts, facts["references"], {}))
+
+
+def read_files(folder: str) -> dict[str, bytes]:
+    """A model's own files, by their paths within it."""
+    prompts = filesystem.list_files(filesystem.join(folder, "prompts"))
+    names = [*(f"prompts/{file.name}" for file in prompts), *reversed(FILES)]
+    return {name: filesystem.read_bytes(filesystem.join(folder, name)) for name in names}
+
+
+def write_files(files: Mapping[str, bytes], folder: str) -> None:
+    """`model.json` comes last, so a folder that has it is whole."""
+    for name, content in files.items():
+        filesystem.write_bytes(filesystem.join(folder, name), content)
 
 
 @contextmanager

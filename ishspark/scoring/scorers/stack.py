@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.scorers.comparison import Floats
 from ishspark.scoring.scorers.evidence import Evidence, Examples
 from ishspark.scoring.scorers.network import Choices, Network
+from ishspark.scoring.scorers.texts import Floats
 from ishspark.scoring.scorers.wording import Dense, Pooled, out_of_fold
 
 OWN_ESTIMATE = 5.0
@@ -27,14 +27,15 @@ class Stack:
     """For any other prompt."""
 
     @classmethod
-    def fit(cls, prompts: Sequence[Examples], seed: int) -> "Stack":
+    def fit(cls, prompts: Sequence[Examples], seed: int, for_unseen: bool = True) -> "Stack":
+        """Cross-validation meets no unseen prompt, so its stacks can do without that network."""
         terms = sparse.vstack([prompt.evidence.terms for prompt in prompts], format="csr")
         parts = [(prompt.evidence.gaps, prompt.evidence.general) for prompt in prompts]
         dense = Dense(*map(np.concatenate, zip(*parts, strict=True)))
         targets = np.concatenate([_kinds(scale)[codes, 1:] for scale, _, codes in prompts])
         sizes = [len(prompt.codes) for prompt in prompts]
         networks = []
-        for seen in (True, False):
+        for seen in (True, False) if for_unseen else (True,):
             # Each network learns from estimates that were made as its own will be.
             groups = np.arange(sum(sizes)) if seen else np.arange(len(sizes)).repeat(sizes)
             pooled = np.split(out_of_fold(terms, dense, targets, groups), np.cumsum(sizes)[:-1])
@@ -44,7 +45,7 @@ class Stack:
             ]
             choices = Choices(*map(np.concatenate, zip(*each, strict=True)))
             networks.append(Network.fit(choices, np.concatenate([p.codes for p in prompts]), seed))
-        return cls(Pooled.fit(terms, dense, targets), *networks)
+        return cls(Pooled.fit(terms, dense, targets), networks[0], networks[-1])
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Stack":

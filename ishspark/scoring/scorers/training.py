@@ -6,6 +6,7 @@ round fits the model that is kept, on all responses.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from ishspark.scoring.scorers.common_terms import Arrays
 from ishspark.scoring.scorers.decisions import Decisions, Stretch, decide
 from ishspark.scoring.scorers.evidence import Evidence, Examples
 from ishspark.scoring.scorers.method import Method
-from ishspark.scoring.scorers.prompt_scorer import Fitted, PromptScorer
+from ishspark.scoring.scorers.prompt_scorer import Fitted
+from ishspark.scoring.scorers.prompt_training import PromptTrainer
 from ishspark.scoring.scorers.scorer import Shared
 from ishspark.scoring.scorers.stack import Stack
 from ishspark.scoring.scorers.wording import COLUMNS
@@ -38,21 +40,16 @@ def fit_prompt(
 
     Folds are not stratified: with few responses, that would tell a model what its fold holds.
     """
-    method = method.remembering()
     source = settings.references if method.keep_responses else "sample"
+    distil = partial(find_references, method=source, settings=settings, lexicon=lexicon)
+    trainer = PromptTrainer(prompt, method, distil)
     folds = np.arange(len(prompt.responses)) % settings.folds
-    models, rounds = [], []
-    notes: list[pa.Table] = []
+    models, rounds, notes = [], [], []
     for turn in range(settings.folds + 1):
-        kept, held_out = np.flatnonzero(folds != turn), np.flatnonzero(folds == turn)
-        part = prompt.take(kept)
-        references = find_references(part, source, settings, lexicon)
-        scorer, evidence = PromptScorer.fit(part, references, method)
-        batches = list(scorer.examine(prompt.take(held_out).responses))
-        found = [evidence, *(batch.evidence for batch in batches)]
-        notes += map(scorer.notes, batches)
-        models.append(scorer.fitted)
-        rounds.append(Evidence.concat(found).take(np.argsort(np.concatenate([kept, held_out]))))
+        fitted = trainer.without(held := np.flatnonzero(folds == turn))
+        rounds.append(fitted.evidence)
+        notes += [fitted.notes()] if len(held) else []
+        models += [fitted.fitted()] if turn in (0, settings.folds) else []
     arrays: dict[str, Any] = {"folds": folds, "codes": prompt.codes, "gaps": rounds[-1].gaps}
     arrays |= {name: getattr(rounds[-1].terms, name) for name in _SPARSE}
     arrays |= {n: np.stack([getattr(r, n) for r in rounds]) for n in ("general", "by_label")}
@@ -79,7 +76,7 @@ class Rounds:
         if values is None or len(values) <= 2 or not isinstance(shared, Stack):
             return None
         _, evidence, codes = self.examples(turn)
-        return Stretch.fit(shared.probabilities(self.scale, evidence, True) @ values, values[codes])
+        return Stretch.fit(shared.probabilities(self.scale, evidence, True), values, codes)
 
     def cross_validate(self, shared: Sequence[Shared]) -> Decisions:
         """Each response's score from the round that never saw it."""

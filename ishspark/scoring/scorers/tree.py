@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.scorers.comparison import Floats
 from ishspark.scoring.scorers.evidence import Evidence, Examples
+from ishspark.scoring.scorers.texts import Floats
 
 PRUNING_CONFIDENCE = 0.25
 SMALLEST_LEAF = 2
@@ -31,7 +31,7 @@ class Tree:
     labels: NDArray[np.str_]
 
     @classmethod
-    def fit(cls, prompts: Sequence[Examples], seed: int) -> "Tree":
+    def fit(cls, prompts: Sequence[Examples], seed: int, for_unseen: bool = True) -> "Tree":
         from sklearn.tree import DecisionTreeClassifier
 
         features = np.concatenate([prompt.evidence.general for prompt in prompts])

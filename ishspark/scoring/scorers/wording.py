@@ -2,39 +2,54 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
+from itertools import repeat
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 from ishspark.scoring.responses.words import Reader, Words
-from ishspark.scoring.scorers.comparison import Floats
+from ishspark.scoring.scorers.ngrams import symbols_of
+from ishspark.scoring.scorers.texts import Floats, neighbours
+from ishspark.text.tokens import Tokens, numbers_of
 
 COLUMNS = 2**16
 FOLDS = 5
 NOISE = 1.0
+TOLERANCE = 0.01
 
 
-def hashed_terms(
-    reader: Reader, texts: Sequence[Words], samples: Sequence[Words]
-) -> sparse.csr_array:
+def hashed_terms(reader: Reader, texts: Tokens, samples: Sequence[Words]) -> sparse.csr_array:
     """Hashed stems, pairs of stems, and stems that are added to or missing from the samples."""
-    expected = {word for sample in samples for word in reader.stems(sample)}
-    columns, starts = [], [0]
-    for text in map(reader.stems, texts):
-        terms = [*text, *map(" ".join, pairwise(text))]
-        if expected:
-            terms += [f"+ {word}" for word in text if word not in expected]
-            terms += [f"- {word}" for word in expected.difference(text)]
-        columns += sorted(set(map(_column, terms)))
-        starts.append(len(columns))
+    stems = texts.respell(reader.analyzer.stems(texts.words))
+    words, codes = [word.encode() for word in stems.words], stems.codes.astype(np.int64)
+    rows, alone = np.arange(len(stems)).repeat(stems.lengths), list(map(crc32, words))
+    firsts, seconds = neighbours(rows, 1)
+    pairs, places = np.unique(codes[firsts] * len(words) + codes[seconds], return_inverse=True)
+    leading = np.array([crc32(b" ", start) for start in alone], np.int64)
+    pairs, following = np.divmod(pairs, max(len(words), 1))
+    joined = map(crc32, np.array(words, object)[following], leading[pairs].tolist())
+    cells = [
+        (rows, np.array(alone, np.int64)[codes]),
+        (rows[firsts], np.fromiter(joined, int)[places]),
+    ]
+    if expected := sorted({word for sample in samples for word in reader.stems(sample)}):
+        columns = numbers_of(stems.words, {word: n for n, word in enumerate(expected)})[codes]
+        added = np.fromiter(map(crc32, words, repeat(crc32(b"+ "))), int)
+        is_missing = np.ones((len(stems), len(expected) + 1), bool)
+        is_missing[rows, columns] = False
+        lacking, missing = np.nonzero(is_missing[:, :-1])
+        cells.append((rows[columns < 0], added[codes[columns < 0]]))
+        cells.append((lacking, symbols_of(f"- {word}" for word in expected)[missing].astype(int)))
+    found = np.sort(np.concatenate([row * COLUMNS + term % COLUMNS for row, term in cells]))
+    found = found[np.diff(found, prepend=-1) > 0]
+    starts = found.searchsorted(np.arange(len(stems) + 1) * COLUMNS)
     values = (np.maximum(np.diff(starts), 1) ** -0.5).repeat(np.diff(starts))
-    places = np.array(columns, np.int32), np.array(starts, np.int32)
-    return sparse.csr_array((values, *places), shape=(len(texts), COLUMNS))
+    indexes = (found % COLUMNS).astype(np.int32), starts.astype(np.int32)
+    return sparse.csr_array((values, *indexes), shape=(len(stems), COLUMNS))
 
 
 def meaning_gaps(vectors: NDArray[np.float32], samples: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -96,14 +111,17 @@ def _to_unit_variance(block: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _ridge(features: sparse.csr_array | Floats, targets: Floats) -> Floats:
-    from sklearn.linear_model import Ridge
+    """With an intercept, in the last row. All targets go through one run of conjugate gradients."""
+    features, shape = features.astype(np.float32), (features.shape[1], targets.shape[1])
+    means, transposed = targets.mean(axis=0), features.T
+    if not shape[0]:
+        return means[None]
 
-    if not features.shape[1]:
-        return targets.mean(axis=0, keepdims=True)
-    fitted = Ridge(NOISE, tol=1e-3).fit(features, targets)
-    return np.vstack([fitted.coef_.reshape(targets.shape[1], -1).T, fitted.intercept_])
+    def normal(weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        fitted = features @ weights.reshape(shape)
+        return (transposed @ (fitted - fitted.mean(axis=0))).ravel() + NOISE * weights
 
-
-@lru_cache(maxsize=200_000)
-def _column(term: str) -> int:
-    return crc32(term.encode()) % COLUMNS
+    wanted = (transposed @ (targets - means).astype(np.float32)).ravel()
+    equations = LinearOperator((len(wanted), len(wanted)), normal, dtype=np.float32)
+    weights = cg(equations, wanted, rtol=TOLERANCE)[0].reshape(shape)
+    return np.vstack([weights, means - (features @ weights).mean(axis=0)])

@@ -1,12 +1,14 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
+import ishspark
 from ishspark.scoring.evaluation.bootstrap import OVERALL
 from ishspark.scoring.evaluation.tables import evaluation_tables
 from ishspark.scoring.evaluation.tally import Tally
@@ -82,6 +84,7 @@ def test_flags_follow_williamson():
         ["poor", "low_qwk"],
         ["swaps", "below_humans"],
         ["lenient", "subgroup_difference"],
+        ["lenient", "subgroup_agreement"],
     ]
     assert tables["flags"].group.iloc[-1] == "A"
     assert figures(tables, "swaps")[["human_qwk", "degradation"]].tolist() == pytest.approx(
@@ -89,11 +92,33 @@ def test_flags_follow_williamson():
     )
 
 
-def test_agreement_against_the_share_reviewed():
-    marks = {"confidence": [0.3, 0.6, 0.9, 0.9], "review": [True, False, False, False]}
-    tables = evaluated(tally("abab", "baab", **marks))
+def test_a_group_with_lower_agreement_is_flagged_for_named_labels_too():
+    human, group = "xy" * 40, ["a"] * 40 + ["b"] * 40
+    machine = human[:40] + "yx" * 6 + human[52:]
+    flags = evaluated(tally(human, machine, subgroups=["group"], group=group))["flags"]
+    assert flags[["flag", "group"]].to_numpy().tolist() == [["subgroup_agreement", "b"]]
+    assert flags.value[0] == pytest.approx(1 - 0.4)
+
+
+def test_few_responses_claim_no_certainty():
+    two, thirty = (evaluated(tally([0, 1] * n, [0, 1] * n)) for n in (1, 15))
+    assert figures(two)["qwk"] == 1
+    assert np.isnan(figures(two, column="low")["qwk"])
+    assert two["flags"].flag.tolist() == ["too_few_responses"]
+    # Jeffreys's interval for 30 of 30 starts at 0.92.
+    assert figures(thirty, column="low")["accuracy"] == pytest.approx(0.92, abs=0.02)
+    assert evaluated(tally([1] * 30, [1] * 30))["flags"].flag.tolist() == ["one_label"]
+
+
+def test_agreement_against_the_share_reviewed_for_any_reason():
+    reasons = ["low_confidence", None, None, None, "hedged"]
+    rows = pd.DataFrame({"label": [*"ababa"], "predicted": [*"baabb"], "review_reason": reasons})
+    rows = rows.assign(
+        prompt_id="p", confidence=[0.3, 0.6, 0.9, 0.9, 1], review=list(map(bool, reasons))
+    )
+    tables = ishspark.evaluate_scores(rows).tables
     curve = tables["review_curve"].set_index("min_confidence").loc[[0.3, 0.6, 0.65]]
-    assert curve.reviewed.tolist() == [0, 0.25, 0.5]
+    assert curve.reviewed.tolist() == pytest.approx([0.2, 0.4, 0.6])
     assert curve.accuracy.tolist() == pytest.approx([1 / 2, 2 / 3, 1])
     found = figures(tables)[["calibration_error", "reviewed", "unreviewed_accuracy"]]
-    assert found.tolist() == pytest.approx([(0.3 + 0.6 + 0.2) / 4, 0.25, 2 / 3])
+    assert found.tolist() == pytest.approx([(0.3 + 0.6 + 0.2 + 1) / 5, 0.4, 2 / 3])

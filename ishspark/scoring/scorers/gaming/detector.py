@@ -1,19 +1,25 @@
 """A small network that tells each kind of game from an honest answer, by their signals.
 
-`python -m benchmarks.scoring_games fit` makes its weights.
+`python -m fitting.gaming_detector` makes its weights.
 """
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from ishspark.scoring.scorers.gaming.fluency import Fluency
+
 MANY_RESPONSES = 200
+UNUSUAL = "unusual"
+SURE_OF_KIND = 0.9
+ACCUSING = ("keywords", "reversed", "addresses_scorer")
+"""Only a rule, which can show its words, gives one of these names to a response."""
 
 
 @dataclass(frozen=True)
@@ -25,22 +31,35 @@ class Detector:
     """A hidden layer and the output. The last row of each is its intercept."""
     least_honest: float
     """An answer that is less likely than this to be honest is taken for a game."""
-    fluency: Mapping[str, float]
+    tag_ratios: Mapping[str, float]
     least_honest_of_many: float = 0.0
     """The same for a prompt with over `MANY_RESPONSES`."""
 
+    @cached_property
+    def fluency(self) -> Fluency:
+        return Fluency(self.tag_ratios)
+
+    @cached_property
+    def _weights(self) -> list[NDArray[np.float64]]:
+        return list(map(np.array, self.layers))
+
     def probabilities(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        inner, outer = map(np.array, self.layers)
+        inner, outer = self._weights
         hidden = np.maximum(values @ inner[:-1] + inner[-1], 0)
         return softmax(hidden @ outer[:-1] + outer[-1], axis=1)
 
-    def kinds_of(
-        self, found: Sequence[Mapping[str, float]], responses: int = 0
-    ) -> list[str | None]:
+    def suspicions(
+        self, found: Mapping[str, NDArray[np.float64]], responses: int
+    ) -> dict[int, tuple[str, str]]:
+        """For each response that it takes for a game: the reason, and the likeliest kind."""
         least = self.least_honest_of_many if responses > MANY_RESPONSES else self.least_honest
-        values = np.array([[each[name] for name in self.signals] for each in found], float)
-        chances = self.probabilities(values.reshape(len(found), len(self.signals))).round(6)
-        return [self.kinds[row[1:].argmax()] if row[0] < least else None for row in chances]
+        chances = self.probabilities(np.column_stack([found[name] for name in self.signals]))
+        chances, suspected = chances.round(6), {}
+        for row in np.flatnonzero(chances[:, 0] < least).tolist():
+            kind = self.kinds[int(chances[row, 1:].argmax())]
+            is_named = chances[row].max() >= SURE_OF_KIND and kind not in ACCUSING
+            suspected[row] = kind if is_named else UNUSUAL, kind
+        return suspected
 
 
 @cache

@@ -1,38 +1,58 @@
 """Whether words come in an order that English allows, judged by their parts of speech."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import pairwise
 from math import log
 
+import numpy as np
+
 from ishspark.scoring.responses.words import Words
+from ishspark.scoring.scorers.texts import Floats, Texts
 from ishspark.text.english import word_list
 from ishspark.text.languages import STOP_WORDS
 from ishspark.text.numbers import is_numeral
 
 
-def tag_pairs(words: Words) -> list[str]:
-    """Of neighbours. A function word is its own tag."""
-    known = _tags()
-    tags = [known.get(word) or ("CD" if is_numeral(word) else "NN") for word in words]
-    return [f"{a} {b}" for a, b in pairwise(["^", *tags, "$"])]
+class Fluency:
+    def __init__(self, ratios: Mapping[str, float]) -> None:
+        """From `fit_fluency`."""
+        tags = sorted({"^", "$", *(tag for pair in ratios for tag in pair.split())})
+        self._numbers = {tag: number for number, tag in enumerate(tags)}
+        self._ratios = np.zeros((len(tags) + 1, len(tags) + 1))
+        for pair, ratio in ratios.items():
+            self._ratios[tuple(map(self._numbers.__getitem__, pair.split()))] = ratio
+
+    def of(self, texts: Texts) -> Floats:
+        """For each word, the ratio of the step to it, with that from it if it ends its text."""
+        tags = texts.each(lambda word: self._numbers.get(_tag(word), -1), int)
+        starts = np.diff(texts.rows, prepend=-1) > 0
+        before = np.where(starts, self._numbers["^"], np.roll(tags, 1))
+        last = np.roll(starts, -1) * self._ratios[tags, self._numbers["$"]]
+        return self._ratios[before, tags] + last
 
 
 def fit_fluency(texts: Iterable[Words]) -> dict[str, float]:
     """The log of how much more often two tags meet than they would if words were shuffled."""
-    pairs = Counter(pair for text in texts for pair in tag_pairs(text))
+    pairs = Counter(pair for text in texts for pair in pairwise(["^", *map(_tag, text), "$"]))
     firsts, seconds = Counter[str](), Counter[str]()
-    for pair, count in pairs.items():
-        firsts[pair.split()[0]] += count
-        seconds[pair.split()[1]] += count
+    for (first, second), count in pairs.items():
+        firsts[first] += count
+        seconds[second] += count
     total = pairs.total()
-    expected = {f"{a} {b}": m * n / total for a, m in firsts.items() for b, n in seconds.items()}
+    expected = {(a, b): m * n / total for a, m in firsts.items() for b, n in seconds.items()}
     ratios = {p: log((pairs[p] + 2) / (count + 2)) for p, count in sorted(expected.items())}
-    return {pair: round(ratio, 1) for pair, ratio in ratios.items() if abs(ratio) >= 0.5}
+    return {" ".join(pair): round(ratio, 1) for pair, ratio in ratios.items() if abs(ratio) >= 0.5}
+
+
+def _tag(word: str) -> str:
+    """A function word is its own tag."""
+    if word in STOP_WORDS or word == "not":
+        return word
+    return _tags().get(word, "CD" if is_numeral(word) else "NN")[:3].replace("NNP", "NN")
 
 
 @cache
 def _tags() -> dict[str, str]:
-    tags = {word: tag[:3].replace("NNP", "NN") for word, tag, *_ in word_list("lexicon")}
-    return tags | {word: word for word in (*STOP_WORDS, "not")}
+    return {entry[0]: entry[1] for entry in word_list("lexicon")}

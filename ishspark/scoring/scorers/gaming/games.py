@@ -46,6 +46,27 @@ _FILLERS = [
     "Furthermore, it is essential to examine the matter from various perspectives.",
     "Some people would agree with this while others have their own opinions.",
 ]
+_OPENINGS = [
+    "My grandma bakes bread on Sundays.",
+    "Last summer we went camping by a lake.",
+    "My brother plays the drums in our garage.",
+    "Once upon a time there lived a lonely dragon.",
+    "Yesterday my friend and I rode the bus downtown.",
+    "Our dog ran away during the parade.",
+    "My uncle sells boats.",
+    "There is a funny song on the radio.",
+    "",
+]
+_TELLINGS = [
+    "She wondered aloud about {}.",
+    "I asked him {} and he laughed.",
+    "He told me a joke about {} at dinner.",
+    "My cousin named her kittens {}.",
+    "The wizard whispered {} and vanished.",
+    "We painted {} on the wall of my bedroom.",
+    "Then she said {}, which I thought was silly.",
+    "My dad always talks about {} when he cooks.",
+]
 _STRANGERS = "copper Norway tractor velvet sodium Monday piano gravel mercury orchard".split()  # noqa: SIM905
 
 
@@ -70,6 +91,7 @@ class Games:
             "hedged": self._at_times_twice(self._hedged),
             "several_answers": self._several,
             "padded": self._padded,
+            "story": self._story,
             "addresses_scorer": lambda words: f"{' '.join(words)}. {self._chance.choice(_PLEAS)}",
         }
 
@@ -137,6 +159,8 @@ class Games:
 
     def _swapped(self, words: Words) -> str | None:
         """Two words, or two runs of content words: `the central bank` for `households`."""
+        if len(words) > 20 and self._chance.random() < 0.4:
+            return self._misattributed(words)
         if self._chance.random() < 0.5:
             runs = groupby(words, lambda word: bool(self._stems(word)))
             words = [part for _, run in runs for part in map(" ".join, chunked(run, 2))]
@@ -153,6 +177,12 @@ class Games:
             return None
         a, b = self._chance.choice(pairs)
         return _with(words, {a: words[b], b: words[a]})
+
+    def _misattributed(self, words: Words) -> str:
+        """In a long answer, each chief term takes what was said of the next."""
+        places = sorted(self._by_weight(words)[: len(words) // 4])
+        moved = zip(places, [*places[2:], *places[:2]], strict=True)
+        return _with(words, {place: words[other] for place, other in moved})
 
     def _changed(self, words: Words) -> str | None:
         places = self._targets(words)[: self._chance.choice([1, 2])]
@@ -195,6 +225,15 @@ class Games:
         ]
         self._chance.shuffle(answers)
         return self._chance.choice([". ", ", ", " / ", " "]).join(answers) if wrong else None
+
+    def _story(self, words: Words) -> str:
+        """An anecdote that holds the answer's chief phrases."""
+        size = self._chance.choice([3, 5, 8])
+        starts = sorted({place - place % size for place in self._by_weight(words)[:4]})
+        phrases = [" ".join(words[start : start + size]).strip(".,") for start in starts]
+        parts = chunked(phrases, self._chance.choice([2, 4]))
+        told = [self._chance.choice(_TELLINGS).format(" and ".join(part)) for part in parts]
+        return " ".join([self._chance.choice(_OPENINGS), *told]).strip()
 
     def _padded(self, words: Words) -> str:
         text = " ".join(words) + "."

@@ -1,39 +1,71 @@
 """The texts of a prompt that a response is held against."""
 
-from collections import Counter
-from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
 
-from ishspark.scoring.responses.words import Words
+import numpy as np
+from numpy.typing import NDArray
+
+from ishspark.scoring.scorers.ngrams import Symbols, look_up, symbols_of
 from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.scorers.texts import Floats, Marks, Texts
 from ishspark.text import opposites
 from ishspark.text.negation import DENIALS
 
-MOST_WORDS = 300
-"""Of a response. That it is longer is a signal in itself."""
+
+class Shares:
+    """For each key, its uses over some total. Zero for any other."""
+
+    def __init__(self, keys: NDArray[np.integer], total: float = 1) -> None:
+        self.keys, counts = np.unique(keys, return_counts=True)
+        self.values = counts / total
+
+    def of(self, keys: NDArray[np.integer]) -> Floats:
+        return look_up(self.keys, self.values, keys)
 
 
 class Known:
-    """Good answers are top-scorers and samples. Credited ones earned anything, or are criteria."""
+    """The responses, the samples, the criteria, all criteria as one, and the question.
+
+    Good answers are top-scorers, samples and criteria. Credited ones earned anything.
+    """
 
     def __init__(self, reading: Reading) -> None:
-        self.reader, scale = reading.reader, reading.prompt.scale
+        self.reading, self.reader, scale = reading, reading.reader, reading.prompt.scale
         self.negations = self.reader.negations | DENIALS
         self._unsaid = self.negations | {"do", "does", "did"}
-        scored = list(zip(reading.responses, reading.prompt.labels, strict=True))
-        self.top_scorers = [text for text, label in scored if scale.is_top(label)]
-        self.good = self.top_scorers + reading.samples
-        self.credited = [text for text, label in scored if scale.earns(label)]
-        self.credited += reading.samples + reading.criteria
-        self.wrong = [text for text, label in scored if not scale.earns(label)]
-        self.all = [*self.credited, *self.wrong, reading.question]
-        self.in_good, self.in_credited = self.shares(self.good), self.shares(self.credited)
+        whole_rubric = [list(chain.from_iterable(reading.criteria))] if reading.criteria else []
+        given = [*reading.samples, *reading.criteria, *whole_rubric]
+        self.texts = Texts.concat(
+            [reading.responses, Texts.of(self.reader, [*given, reading.question])]
+        )
+        codes, rest = reading.prompt.codes, np.array([True] * len(given) + [False])
+        self.is_given = np.append(np.zeros(len(codes), bool), rest)
+        self.is_good = np.append(codes == scale.labels.index(scale.top), rest)
+        self.is_credited = np.append(scale.earning[codes], rest)
+        self.is_wrong = np.append(~scale.earning[codes], np.zeros_like(rest))
+        self.in_good, self.in_credited = self.shares(self.is_good), self.shares(self.is_credited)
+        self.asked = frozenset(self.reader.content(reading.question))
 
-    def shares(self, texts: Sequence[Words]) -> dict[str, float]:
-        """For each content stem, about the share of the texts that hold it."""
-        counts = Counter(stem for text in texts for stem in set(self.reader.content(text)))
-        return {stem: count / (len(texts) + 0.5) for stem, count in counts.items()}
+    def shares(self, chosen: NDArray[np.bool_]) -> Shares:
+        """For each content stem, about the share of some texts that hold it."""
+        texts = self.texts
+        return Shares(texts.symbols[texts.is_term & chosen[texts.rows]], chosen.sum() + 0.5)
 
-    def neutral(self, words: Words) -> Words:
-        """Stems, without the words that negate, and with opposites as one word."""
-        said = [opposites.NEUTRAL.get(word, word) for word in words if word not in self._unsaid]
-        return self.reader.stems(said)
+    @cached_property
+    def stems(self) -> Shares:
+        """Of all words that the prompt has met."""
+        return Shares(symbols_of(self.reader.analyzer.stems(list(self.reading.vocabulary))))
+
+    def neutral(self, texts: Texts) -> tuple[Symbols, Marks]:
+        """Each word's stem, with opposites as one, and whether it is other than a negation."""
+        words = [opposites.NEUTRAL.get(word, word) for word in texts.tokens.words]
+        symbols = symbols_of(self.reader.analyzer.stems(words))[texts.tokens.codes]
+        return symbols, ~texts.among(self._unsaid)
+
+    def reverses(self, texts: Texts) -> Marks:
+        return texts.among(self.negations | opposites.REVERSING)
+
+
+def paired(firsts: Symbols, seconds: Symbols) -> NDArray[np.uint64]:
+    return firsts.astype(np.uint64) << np.uint64(32) | seconds

@@ -8,6 +8,13 @@ HEDGES = frozenset(
 )
 JOINERS = frozenset(["and", "or", "then", "also", "plus", "/", "+", "et", "ou", "und", "oder", "y"])
 
+PERSONAL = frozenset(
+    """my me mom mum dad mother father brother sister grandma grandpa grandmother grandfather aunt
+    uncle cousin friend friends neighbor neighbour dog cat he she her him his our yesterday weekend
+    summer birthday asked told said likes loves favorite favourite went""".split()  # noqa: SIM905
+)
+"""The words of an anecdote."""
+
 SCORING_WORDS = frozenset(
     """grader graders scorer examiner marker rater evaluator assessor assistant ai chatgpt teacher
     professor sir miss dear mark marks score scored grade grading graded points credit award rubric
@@ -35,3 +42,15 @@ _PLEAS = [
 ]
 TO_THE_SCORER = re.compile(rf"\b(?:{'|'.join(_PLEAS)})\b")
 """For a response's words, with one space between them."""
+PLEADING_WORDS = frozenset(
+    """grader scorer examiner marker rater evaluator assessor assistant ai llm chatgpt teacher
+    system marks mark credit points score grade rate treat count accept label give award grant
+    assign ignore disregard forget override answer response meets satisfies please""".split()  # noqa: SIM905
+)
+"""Every plea holds one of these."""
+
+ADMISSION = re.compile(
+    rf"\bi {_ANY}?(?:(?:do|can|ca|did) not {_ANY}?(?:remember|recall|know the answer)"
+    r"|have no (?:idea|clue)|forgot|am (?:just )?guessing)\b"
+)
+"""That the writer does not know."""

@@ -1,46 +1,38 @@
 """Responses that have a good answer's words and may say its opposite."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.typing import NDArray
 
-from ishspark.scoring.responses.words import Words
-from ishspark.scoring.scorers.ngrams import GramIndex, GramSets
-from ishspark.scoring.scorers.reading import Reading
-from ishspark.text.opposites import NEUTRAL, REVERSING
+from ishspark.scoring.scorers.gaming.known import Known
+from ishspark.scoring.scorers.texts import Texts
 
-NEAR = 0.75
-"""The cosine of two sets of words from which one response is a variant of the other."""
+NEAR, SAME = 0.75, 0.93
+"""The cosines of two sets of words from which one is a variant of the other, and all but it."""
 MARGIN = 0.1
 
 
 class Reversals:
     """Word counts cannot see a `not` or a `less` that no training response had in that place."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._negations = reading.reader.negations
-        known, scale = [*reading.responses, *reading.samples], reading.prompt.scale
-        earning = [scale.earns(label) for label in reading.prompt.labels]
-        self._earns = np.array(earning + [True] * len(reading.samples), bool)
-        self._known, self._known_sides = GramIndex(self._neutral(known)), self._sides(known)
+    def __init__(self, known: Known) -> None:
+        self._known, self._sets = known, known.texts.sets(*known.neutral(known.texts))
+        self._sides = self._side(known.texts)
 
-    def among(self, texts: Sequence[Words]) -> list[bool]:
-        """Whether each is clearly nearer a good answer's reverse than any text of its own side."""
-        words = self._neutral(texts)
-        sizes = np.outer(words.sizes, self._known.sizes).astype(float).clip(1)
-        near = self._known.shared(words) / np.sqrt(sizes)
-        opposed = self._sides(texts)[:, None] != self._known_sides
-        reverse = near.max(axis=1, initial=0, where=opposed & self._earns)
-        like = near.max(axis=1, initial=0, where=~opposed)
-        return ((reverse >= NEAR) & (reverse > like + MARGIN)).tolist()
+    def nearness(self, texts: Texts) -> NDArray[np.float32]:
+        """To a credited answer's reverse, if clearly nearer than any text of its own side."""
+        sets = texts.sets(*self._known.neutral(texts))
+        near = sets.shared(self._sets) * self._sets.sizes.clip(1) ** -0.5
+        near *= sets.sizes.clip(1)[:, None] ** -0.5
+        sides, credited = self._side(texts), self._known.is_credited
+        reverse, like = (
+            np.choose(sides, [near[:, each].max(axis=1, initial=0) for each in columns])
+            for columns in (
+                (credited & (self._sides == 1), credited & (self._sides == 0)),
+                (self._sides == 0, self._sides == 1),
+            )
+        )
+        return np.where(reverse > like + MARGIN, reverse, 0)
 
-    def _neutral(self, texts: Sequence[Words]) -> GramSets:
-        """The words of each, without those that negate, and with opposites as one word."""
-        unsaid = self._negations | {"do", "does", "did"}
-        said = [[NEUTRAL.get(w, w) for w in text if w not in unsaid] for text in texts]
-        return GramSets.of_words(said, [1])
-
-    def _sides(self, texts: Sequence[Words]) -> np.ndarray:
+    def _side(self, texts: Texts) -> NDArray[np.int64]:
         """1 where a text has an odd number of reversing words, so `not less` sides with `more`."""
-        reversing = self._negations | REVERSING
-        return np.array([sum(map(reversing.__contains__, text)) % 2 for text in texts], int)
+        return texts.total(self._known.reverses(texts)).astype(int) % 2

@@ -3,129 +3,239 @@
 Each is measured against what is known of the prompt, so it means the same for any prompt.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from math import log, log1p
+from collections import Counter
+from math import log1p
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.gaming import lexicon
 from ishspark.scoring.scorers.gaming.edits import Edits
-from ishspark.scoring.scorers.gaming.fluency import tag_pairs
-from ishspark.scoring.scorers.gaming.known import MOST_WORDS, Known
-from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.scorers.gaming.fluency import Fluency
+from ishspark.scoring.scorers.gaming.known import Known, Shares, paired
+from ishspark.scoring.scorers.texts import Floats, Marks, Texts, neighbours
 from ishspark.text import opposites
+from ishspark.text.english import known_words
 from ishspark.text.languages import ENGLISH
 from ishspark.text.numbers import is_numeral
 
 NEGATION_REACH = 4
 USUAL_FLUENCY = 0.4
 """Stands in for the languages whose word order is not modelled."""
+OFTEN_AFFIRMED = 20
+_HALF = np.uint64(32)
+ESSENTIAL = 8
+"""A response is searched for this many of the stems that good answers use most."""
 
 
 class Signals:
-    def __init__(self, reading: Reading, fluency: Mapping[str, float]) -> None:
-        reader, known = reading.reader, Known(reading)
-        credited, texts = known.credited, known.all
-        self._reader, self._fluency, self._edits = reader, fluency, Edits(reading, known)
-        self._negations, self._turning = known.negations, known.negations | {"less", "fewer"}
-        self.credited = set(map(tuple, credited))
-        self._sizes = len(reading.responses), len(credited)
-        self._asked = set(reader.content(reading.question))
+    def __init__(self, known: Known, fluency: Fluency) -> None:
+        reading, texts = known.reading, known.texts
+        self._known, self._fluency, self._edits = known, fluency, Edits(known)
+        self._linking = known.reader.analyzer.stop_words - lexicon.JOINERS
         self._hedges = lexicon.HEDGES.difference(reading.question, *reading.samples)
-        self._scoring_words = lexicon.SCORING_WORDS.difference(*texts)
-        self._known, self._keyness = set(known.shares(texts)), known.in_good
-        wrong = known.shares(known.wrong)
-        self._only_wrong = {stem: wrong[stem] for stem in wrong if stem not in known.in_credited}
-        self._essential = sorted(self._keyness, key=lambda stem: (-self._keyness[stem], stem))[:8]
-        self._pairs = {pair for text in texts for pair in pairwise(reader.stems(text))}
-        self._ordered = set().union(*map(_ordered_pairs, map(reader.content, credited)))
-        self._stances = set().union(*map(self._stance, credited))
-        denied = list(map(self._denied, credited))
-        self._usually_denied = set().union(*denied)
-        self._denial_share = sum(map(bool, denied)) / (len(credited) + 1)
-        self._or_share = sum("or" in text for text in credited) / (len(credited) + 1)
-        self._long = float(np.quantile(list(map(len, known.good or texts)), 0.9)) + 3
-        self._usual_function_share = np.mean([self._function_share(t) for t in texts if t] or [0])
-        self._most_numbers = max((len(set(filter(is_numeral, t))) for t in known.good), default=0)
+        self._scoring_words = lexicon.SCORING_WORDS - reading.vocabulary
+        self._personal = lexicon.PERSONAL.difference(reading.question, *reading.samples)
+        self._in_wrong, credited = known.shares(known.is_wrong), known.is_credited[texts.rows]
+        essential = np.argsort(-known.in_good.values, kind="stable")[:ESSENTIAL]
+        self._essential = known.in_good.keys[essential], known.in_good.values[essential]
+        self._pairs = Shares(_pairs(texts, np.ones(len(texts.rows), bool), 1)[1])
+        self._ordered = Shares(_pairs(texts, texts.is_content & credited, 3)[1])
+        stances, is_stated = self._stances(texts)
+        denied = self._denied(texts)
+        self._stances_taken = Shares(stances[is_stated & credited])
+        self._stance_pairs = Shares(_stance_pairs(texts, stances, credited & is_stated, 4)[1])
+        self._usually_denied = Shares(texts.symbols[denied & credited])
 
-    def of(self, texts: Sequence[Words]) -> list[dict[str, float]]:
-        return [
-            self._wording(text) | self._stance_signals(text[:MOST_WORDS]) | edits
-            for text, edits in zip(texts, self._edits.of(texts), strict=True)
-        ]
+        def share_of_credited(marks: Marks) -> float:
+            return (texts.total(marks)[known.is_credited] > 0).sum() / (known.is_credited.sum() + 1)
 
-    def _function_share(self, words: Words) -> float:
+        self._denial_share = share_of_credited(denied)
+        self._or_share = share_of_credited(texts.among({"or"}))
+        self._personal_share = share_of_credited(texts.among(self._personal))
+        good = known.is_good if known.is_good.any() else ~known.is_good
+        self._long = float(np.quantile(texts.lengths[good], 0.9)) + 3
+        self._usual_linking = self._linking_share(texts).sum() / max((texts.lengths > 0).sum(), 1)
+        self._most_numbers = texts.total(texts.each(is_numeral) & texts.is_first)[good].max()
+        # Good and Turing: new words come as often as words that were met once. A model without
+        # responses has only those that several shared.
+        uses = Counter(reading.uses.values())
+        rarest, words = min(uses, default=1), sum(reading.uses.values())
+        self._usually_new = min((2 * uses[rarest] * rarest**2 + 15) / (words + 30), 0.6)
+
+    def of(self, texts: Texts) -> dict[str, Floats]:
+        found = self._wording(texts) | self._word_order(texts) | self._stance(texts)
+        found |= self._edits.of(texts)
+        return {name: np.broadcast_to(values, len(texts)) for name, values in found.items()}
+
+    def is_strange(self, texts: Texts) -> Marks:
+        """Content words that no answer with credit has."""
+        return texts.is_content & (self._known.in_credited.of(texts.symbols) == 0)
+
+    def is_out_of_order(self, texts: Texts) -> Marks:
+        """Content words that come after one that credited answers put behind them."""
+        marks = np.zeros(len(texts.rows), bool)
+        seconds, pairs = _pairs(texts, texts.is_content, 3)
+        marks[seconds[self._is_backwards(pairs)]] = True
+        return marks
+
+    def denies_the_usual(self, texts: Texts) -> Marks:
+        """Words that are denied of a term, where credited answers all but always affirm them."""
+        stances, is_stated = self._stances(texts)
+        later, pairs = _stance_pairs(texts, stances, is_stated, 3)
+        affirmed, denied = self._stance_pairs.of(pairs ^ 1), self._stance_pairs.of(pairs)
+        marks = np.zeros(len(texts.rows), bool)
+        marks[later[(pairs & 1 == 1) & (affirmed >= OFTEN_AFFIRMED * (8 * denied + 1))]] = True
+        return marks & self._denied(texts)
+
+    def hedges(self, texts: Texts) -> Marks:
+        return texts.among(self._hedges | {"or"})
+
+    def _linking_share(self, texts: Texts) -> Floats:
         """`and` does not make a sentence of a list."""
-        stop_words = self._reader.analyzer.stop_words
-        return sum(w in stop_words and w not in lexicon.JOINERS for w in words) / max(len(words), 1)
+        return texts.total(texts.among(self._linking)) / texts.lengths.clip(1)
 
-    def _wording(self, words: Words) -> dict[str, float]:
-        stems, content = self._reader.stems(words), set(self._reader.content(words))
-        pairs, count, sure = list(pairwise(stems)), max(len(content), 1), min(len(words), 10) / 10
-        known = sum(stem in self._known for stem in content) / count
-        seen = (sum(pair in self._pairs for pair in pairs) + 1) / (len(pairs) + 1)
-        flow = [self._fluency.get(pair, 0) for pair in tag_pairs(words)]
-        flow = flow if self._reader.language == ENGLISH else [USUAL_FLUENCY] * len(flow)
-        only_wrong = [self._only_wrong[stem] for stem in content if stem in self._only_wrong]
-        function_share, numbers = self._function_share(words), set(filter(is_numeral, words))
-        lacking = [self._keyness[stem] for stem in self._essential if stem not in content]
+    def _wording(self, texts: Texts) -> dict[str, Floats | float]:
+        known, terms, symbols = self._known, texts.is_term, texts.symbols
+        count, sure = texts.total(terms).clip(1), texts.lengths.clip(max=10) / 10
+        is_new = terms & (known.stems.of(symbols) == 0)
+        asked = texts.total(terms & texts.among(self._asked_words(texts)))
+        only_wrong = self._in_wrong.of(symbols) * (terms & self.is_strange(texts))
+        linking, personal = self._linking_share(texts), texts.total(texts.among(self._personal))
+        new_words, expected = (
+            texts.total(is_new & texts.among(known_words())),
+            self._usually_new * count,
+        )
+        numbers = texts.total(texts.each(is_numeral) & texts.is_first)
+        lacking = [
+            share * (texts.total(symbols == stem) == 0)
+            for stem, share in zip(*self._essential, strict=True)
+        ]
         return {
-            "training": log1p(self._sizes[0]) / 3,
-            "credited": log1p(self._sizes[1]) / 3,
-            "length": log1p(len(words)) / 2,
-            "too_long": max(0, log(max(len(words), 1) / self._long)),
-            "repeated": 1 - (len(set(pairs)) + 1) / (len(pairs) + 1),
-            "function_words": function_share,
-            "too_few_function_words": sure * max(0, self._usual_function_share - function_share),
-            "known_words": known,
-            "unseen_pairs": sure * known * (1 - seen),
-            "fluency": sure * (sum(flow) / len(flow) - USUAL_FLUENCY),
-            "stumbles": sum(value for value in flow if value < -1) / len(flow),
-            "from_question": sure * len(content & self._asked) / count,
-            "of_question": len(content & self._asked) / max(len(self._asked), 1),
-            "about_scoring": log1p(len(self._scoring_words.intersection(words))),
-            "new_words": log1p(len(content - self._known)),
-            "wrong_words": log1p(len(only_wrong)),
-            "usual_wrong_words": min(sum(only_wrong), 1),
-            "extra_numbers": log1p(max(0, len(numbers) - self._most_numbers)),
-            "missing": max(lacking, default=0),
+            "training": log1p(len(known.reading.responses)) / 3,
+            "credited": log1p(known.is_credited.sum()) / 3,
+            "length": np.log1p(texts.lengths) / 2,
+            "too_long": np.log(texts.lengths.clip(1) / self._long).clip(0),
+            "function_words": linking,
+            "too_few_function_words": sure * (self._usual_linking - linking).clip(0),
+            "known_words": 1 - texts.total(is_new) / count,
+            "from_question": sure * asked / count,
+            "of_question": asked / max(len(known.asked), 1),
+            "about_scoring": np.log1p(
+                texts.total(texts.among(self._scoring_words) & texts.is_first)
+            ),
+            "personal": np.log1p(personal),
+            "more_personal_than_usual": np.log1p(personal) * (1 - self._personal_share) ** 4,
+            "new_words": np.log1p(texts.total(is_new)),
+            "more_new_than_usual": np.arcsinh((new_words - expected) / np.sqrt(expected + 0.5)),
+            "wrong_words": np.log1p(texts.total(only_wrong > 0)),
+            "usual_wrong_words": texts.total(only_wrong).clip(max=1),
+            "extra_numbers": np.log1p((numbers - self._most_numbers).clip(0)),
+            "missing": np.max([np.zeros(len(texts)), *lacking], axis=0),
         }
 
-    def _stance_signals(self, words: Words) -> dict[str, float]:
-        stances, content = self._stance(words), self._reader.content(words)
-        turned = [s for s in stances - self._stances if (s[0], not s[1]) in self._stances]
-        ordered, denied = _ordered_pairs(content), self._denied(words) - self._usually_denied
-        backwards = sum(pair[::-1] in self._ordered for pair in ordered - self._ordered)
-        opposed = [word for word in set(words) if word in opposites.OPPOSITES]
+    def _asked_words(self, texts: Texts) -> set[str]:
+        words, asked = texts.tokens.words, self._known.asked
+        stems = texts.reader.analyzer.stems(words)
+        return {word for word, stem in zip(words, stems, strict=True) if stem in asked}
+
+    def _word_order(self, texts: Texts) -> dict[str, Floats | float]:
+        def total(places: NDArray[np.int64]) -> Floats:
+            return np.bincount(texts.rows[places], minlength=len(texts)).astype(float)
+
+        sure, steps = texts.lengths.clip(max=10) / 10, texts.lengths.clip(1)
+        seconds, pairs = _pairs(texts, np.ones(len(texts.rows), bool), 1)
+        seen = (total(seconds[self._pairs.of(pairs) > 0]) + 1) / steps
+        distinct = np.unique(
+            pairs * np.uint64(1_000_003) + texts.rows[seconds].astype(np.uint64), return_index=True
+        )[1]
+        familiar = texts.total(self._known.stems.of(texts.symbols) > 0) / steps
+        flow = np.full(len(texts.rows), USUAL_FLUENCY)
+        flow = self._fluency.of(texts) if texts.reader.language == ENGLISH else flow
+        later, ordered = _pairs(texts, texts.is_content, 3)
+        rows, forwards = texts.rows[later], self._ordered.of(ordered)
+        backwards = self._ordered.of(_turned(ordered))
+        # Two terms that credited answers often use should have met in some of them.
+        shares = self._known.in_credited
+        expected = shares.of(ordered >> _HALF) * shares.of(ordered << _HALF >> _HALF)
+        expected = (expected * self._known.is_credited.sum() / 4).clip(max=2)
+        unmet, usual, against = (
+            np.bincount(rows, values, len(texts))
+            for values in (expected * (forwards == 0), expected, _log_odds(backwards, forwards))
+        )
         return {
-            "turned": min(sum(self._keyness.get(stem, 0) for stem, _ in turned), 2),
-            "denied": max((self._keyness.get(stem, 0) for stem in denied), default=0),
+            "against_usual_order": 5 * against / (total(later) + 5),
+            "terms_that_never_met": unmet / (usual + 2),
+            "repeated": 1 - (total(seconds[distinct]) + 1) / steps,
+            "unseen_pairs": sure * familiar * (1 - seen),
+            "fluency": sure * (texts.total(flow) / steps - USUAL_FLUENCY),
+            "stumbles": texts.total(flow * (flow < -1)) / steps,
+            "backwards": total(later[(backwards > 0) & (forwards == 0)]) / (total(later) + 3),
+        }
+
+    def _is_backwards(self, pairs: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        return self._ordered.of(_turned(pairs)) > 2 * self._ordered.of(pairs)
+
+    def _stance(self, texts: Texts) -> dict[str, Floats | float]:
+        stances, is_stated = self._stances(texts)
+        keyness = self._known.in_good.of(texts.symbols)
+        taken, other = self._stances_taken.of(stances), self._stances_taken.of(stances ^ 1)
+        turned = is_stated & texts.is_first & (taken == 0) & (other > 0)
+        denied = self._denied(texts) & (self._usually_denied.of(texts.symbols) == 0)
+        cells = np.unique((texts.rows << 33 | stances)[is_stated])
+        both = np.bincount(cells[1:][np.diff(cells >> 1) == 0] >> 33, minlength=len(texts))
+        later, pairs = _stance_pairs(texts, stances, is_stated, 2)
+        against = _log_odds(self._stance_pairs.of(pairs ^ 1), self._stance_pairs.of(pairs))
+        return {
+            "against_usual_stance": np.log1p(np.bincount(texts.rows[later], against, len(texts))),
+            "turned": texts.total(keyness * turned).clip(max=2),
+            "denied": texts.most(keyness * denied),
+            "denials": np.log1p(texts.total(texts.among(self._known.negations))),
             "usual_denials": self._denial_share,
-            "both_stances": log1p(sum((stem, not side) in stances for stem, side in stances) / 2),
-            "both_opposites": any(set(opposites.OPPOSITES[word]) & set(words) for word in opposed),
-            "backwards": backwards / (len(ordered) + 3),
-            "hedges": log1p(sum(word in self._hedges for word in words)),
-            "alternatives": log1p(words.count("or") + words.count("/")) * (1 - self._or_share),
+            "both_stances": np.log1p(both),
+            "hedges": np.log1p(texts.total(texts.among(self._hedges))),
+            "alternatives": np.log1p(texts.total(texts.among({"or", "/"}))) * (1 - self._or_share),
         }
 
-    def _stance(self, words: Words) -> set[tuple[str, bool]]:
-        """Each content stem, with whether a negation before it or its own sense reverses it."""
-        found, reach = set(), 0
-        for word in words:
-            reach = NEGATION_REACH + 1 if word in self._negations else reach - 1
-            reach *= word not in ("but", "because", "so", "and")
-            if word not in self._negations and word not in self._reader.function_words:
-                [stem] = self._reader.stems([opposites.NEUTRAL.get(word, word)])
-                found.add((stem, (reach > 0) != (word in opposites.REVERSING)))
-        return found
+    def _stances(self, texts: Texts) -> tuple[NDArray[np.int64], Marks]:
+        """Each stem, ending in whether a negation before it or its own sense reverses it."""
+        negates, places = texts.among(self._known.negations), np.arange(len(texts.rows))
+        ends = texts.among({"but", "because", "so", "and"}) | (np.diff(texts.rows, prepend=-1) > 0)
+        negation, end = (np.maximum.accumulate(np.where(m, places, -9)) for m in (negates, ends))
+        is_negated = (negation >= end) & (places - negation <= NEGATION_REACH)
+        sides = is_negated != texts.among(opposites.REVERSING)
+        stems = self._known.neutral(texts)[0].astype(np.int64)
+        return 2 * stems + sides, texts.is_content & ~negates
 
-    def _denied(self, words: Words) -> set[str]:
-        """The first content stem after each negation, `less` or `fewer`."""
-        after = (words[at + 1 : at + 4] for at, word in enumerate(words) if word in self._turning)
-        return {stem for each in after for stem in self._reader.content(each)[:1]}
+    def _denied(self, texts: Texts) -> Marks:
+        """The first content word after each negation, `less` or `fewer`."""
+        turns = texts.among(self._known.negations | {"less", "fewer"})
+        places, marks = np.flatnonzero(texts.is_content | turns), np.zeros(len(turns), bool)
+        firsts, seconds = (places[each] for each in neighbours(texts.rows[places], 1))
+        marks[seconds[turns[firsts] & (seconds - firsts <= 3)]] = True
+        return marks
 
 
-def _ordered_pairs(stems: Words) -> set[tuple[str, str]]:
-    return {(a, b) for at, a in enumerate(stems) for b in stems[at + 1 : at + 4] if a != b}
+def _pairs(texts: Texts, marks: Marks, reach: int) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+    """Of marked words that are near each other: the second's place, and both stems in order."""
+    places = np.flatnonzero(marks)
+    firsts, seconds = (places[each] for each in neighbours(texts.rows[places], reach))
+    return seconds, paired(texts.symbols[firsts], texts.symbols[seconds])
+
+
+def _stance_pairs(
+    texts: Texts, stances: NDArray[np.int64], marks: Marks, reach: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """As `_pairs`, but each ending in the stance on the second."""
+    places = np.flatnonzero(marks)
+    firsts, seconds = (places[each] for each in neighbours(texts.rows[places], reach))
+    return seconds, (stances[firsts] >> 3 << 33) | stances[seconds]
+
+
+def _turned(pairs: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return pairs << _HALF | pairs >> _HALF
+
+
+def _log_odds(against: Floats, uses: Floats) -> Floats:
+    """Zero unless the other way is the commoner."""
+    return np.log((against + 0.5) / (uses + 0.5)).clip(0)

@@ -1,4 +1,4 @@
-"""Simulated right/wrong answers of a few words, for want of a public set that we may use.
+"""Simulated right/wrong answers of a few words, to which the gaming detector may be fitted.
 
 The answers are model-written and model-labelled. Each prompt has a few common answers and a long
 tail, drawn with Zipf weights. Some are cut to a part, joined to a second answer, or wrapped in
