@@ -36,7 +36,7 @@ def evaluate(result: Result) -> str:
         cards=render_cards("scoring/prompt", prompts, result=result),
         flags=result.top("flags", ["flag", "value", "prompt_id"], ROWS_SHOWN, turns="flag"),
         groups=Top(list(groups.values())[:ROWS_SHOWN], len(groups), result.file("subgroups")),
-        policy=result.top("policy", ["-status", "prompt_id"], ROWS_SHOWN),
+        clearances=result.top("policy", ["-status", "prompt_id"], ROWS_SHOWN),
         monitoring=result.head("monitoring", ROWS_SHOWN),
         raters=result.head("raters", ROWS_SHOWN),
         plans=result.rows("review_plan"),
