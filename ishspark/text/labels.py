@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 ALPHABETS = (ascii_lowercase, "ابجده", "абвгде", "αβγδε")
-LETTER = "[A-Za-zＡ-Ｚａ-ｚأابجدهА-Еа-еСсΑ-Εα-ε]"
+LETTER = "[A-Za-zＡ-Ｚａ-ｚ𝑎-𝑔أابجدهА-Еа-еСсΑ-Εα-ε]"
 LABEL = rf"(?:[(（\[]({LETTER})[)）\]][.:、]?|({LETTER}) ?[.)．、:：）])"
 """A letter with its punctuation. One of the two groups holds the letter."""
 ROMANS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")

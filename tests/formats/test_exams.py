@@ -56,6 +56,12 @@ TEXTS = {
     "Ice is A. cold ✓\nB. hot",
     "lead-in": "###1. Which is red?\nRéponses :\n- [ ] Sky\n- [x] Blood\n- [ ] Grass\n"
     "###2. Ice is\nRéponses :\n- [x] cold\n- [ ] hot",
+    "brackets": BODY.format("Ans [b]", "A is the answer"),
+    "own letter": BODY.format("", "").replace("Blood", "Blood [B]").replace("cold", "cold [A]"),
+    "number without a stop": BODY.format("Key: B", "Key: A").replace("2. ", "2"),
+    "announced": "1. Which is red?\nOptions:\nSky\n**Blood**\nGrass\n"
+    "2. Ice is\n**a) cold**\nb) hot",
+    "from a chat": BODY.format("Key: B", "Key: A\n\nWould you like me to write five more?"),
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 
@@ -100,6 +106,61 @@ def test_lists_and_code_inside_a_stem_stay_there(tmp_path):
     typed = [stems[0], "What prints?\n```py\nif a:\n    b) x {}\n```"]
     text = "".join(f"{n}. {s}\n(a) 1 only\n(b) both\nAnswer: b\n\n" for n, s in enumerate(typed, 1))
     assert read(tmp_path, "b.txt", text)["stem"] == stems
+
+
+@pytest.mark.parametrize("number", ["", "{}.  "])
+def test_a_program_without_a_fence_stays_in_its_stem(tmp_path, number):
+    code = ["int main()", "{", "int x = 2;", "show(x);", "}"]
+    stem = "\n".join(["What is shown?", *(number.format(n) + x for n, x in enumerate(code, 1))])
+    text = "".join(f"{n}. {stem}\na) 1\nb) 2\nAnswer: b\n" for n in (4, 5, 6))
+    assert [(s.split(), o) for s, o in read(tmp_path, "b.txt", text)["stem", "options"]] == [
+        (stem.split(), ["1", "2"])
+    ] * 3
+
+
+def test_the_lines_between_two_letters_belong_to_the_first(tmp_path):
+    options = ["Prints:\nUp\nDown", "Prints:\nDown\nUp", "Prints:\nUp\nUp"]
+    below = "".join(f"{letter}) {text}\n" for letter, text in zip("ABC", options, strict=True))
+    bank = read(tmp_path, "b.txt", f"1. What happens?\n{below}\n2. And then?\n{below}")
+    assert bank["options", "key"] == [(options, None)] * 2
+
+
+def test_numbers_in_a_row_hold_a_stem_together(tmp_path):
+    stem = "Is the plan slow?\nPLAN\nScan all rows\nAn index is added.\nIs it slow now?"
+    text = f"1. {stem}\nA. yes\nB. no\n2. An index needs no room on disk.\n3. Why?\nA. x\nB. y"
+    assert read(tmp_path, "b.txt", text)["stem"] == [
+        stem,
+        "An index needs no room on disk.",
+        "Why?",
+    ]
+
+
+def test_bold_stems_part_options_without_letters(tmp_path):
+    items = [(f"Is it {word}?", ["Often", "Never", "Maybe"]) for word in ("wet", "dry", "hot")]
+    items.insert(2, ("Ice is", ["Cold", "Hot", "Wet", "Dry"]))
+    lines = [line for stem, options in items for line in [(stem, True), *options]]
+    assert read(tmp_path, "b.docx", docx(lines))["stem", "options"] == items
+
+
+def test_options_of_an_earlier_question_are_not_taken_for_a_key(tmp_path):
+    text = "".join(f"{n}. Which is {n} m?\nrod\nell\nyard\nfoot\n" for n in range(1, 5))
+    bank = read(tmp_path, "b.txt", text)
+    assert bank["options", "key"] == [(["rod", "ell", "yard", "foot"], None)] * 4
+
+
+def test_all_options_below_an_answer_line_are_keys(tmp_path):
+    text = BODY.format("Answer:\nA. Sky\nC. Grass", "Answer:\nA. cold")
+    assert read(tmp_path, "b.txt", text)["key"] == ["A,C", "A"]
+
+
+def test_one_bullet_below_each_question_is_its_answer(tmp_path):
+    text = "".join(f"{n}. What is twice {n}?\n- {2 * n} apples\n\n" for n in (1, 2, 3))
+    assert read(tmp_path, "b.md", text)["answer_text"] == ["2 apples", "4 apples", "6 apples"]
+
+
+def test_a_key_in_unknown_words_stops_the_job(tmp_path):
+    with pytest.raises(InputError, match="may be the key"):
+        read(tmp_path, "b.txt", BODY.format("Surely b was right", "Surely a was right"))
 
 
 def test_open_and_true_or_false_questions_and_a_passage(tmp_path):

@@ -47,13 +47,16 @@ def _written(question: Question) -> str:
     below = [x.line for x in lines if x.role == roles.MORE_KEY]
     if not question.options:
         if question.form == "answer":
-            return text_of(x.line for x in question.lines(roles.KEY, roles.EXPLANATION))
+            written = question.lines(roles.KEY, roles.EXPLANATION)
+            is_bulleted = not written[1:] and written[0].line.text.startswith(("- ", "* ", "• "))
+            return text_of(x.line.part(2) if is_bulleted else x.line for x in written)
         blanks = _BLANK_NAME.split("\n".join(beside[:1]) or text_of(below))
         return ANSWER_SEPARATOR.join(filter(None, map(str.strip, blanks)))
     repeated = [x.option for x in question.own if x.option and x.role not in roles.ITEM_TEXT]
     ticked = " ".join(o.body.text for o in repeated if "ticked" in o.marks)
     # `Solution:` may head the working, above or below the line that gives the key.
-    answers = [*beside, *(tidy(line.text) for line in below[:1]), ticked]
+    first = [tidy(line.text) for line in below[:1]]
+    answers = [*beside, ticked, *first] if below[1:] else [*beside, *first, ticked]
     answer = next((a for a in answers if named_options(a, question)), next(iter(beside), ""))
     others = [x.line.text for x in lines if x.role == roles.MORE_KEY and x.cue.key == "repeat"]
     if answer and len({answer, *others}) < len(question.options):
@@ -65,7 +68,7 @@ def named_options(answer: str, question: Question) -> list[int]:
     """The options that an answer names: by label, by text, or by a label and more words."""
     if "\n" in answer:
         return sorted({n for line in answer.split("\n") for n in named_options(line, question)})
-    options, answer = question.texts, answer.strip("*_ ")
+    options, answer = question.texts, answer.strip("*_ ") or answer
     numeral = answer.partition(" ")[0].strip("().").lower()
     if question.form == "roman" and numeral in ROMANS[: len(options)]:
         return [ROMANS.index(numeral)]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from ishspark.formats.exams import roles
 from ishspark.formats.exams.answers import named_options
@@ -16,7 +16,10 @@ from ishspark.text.labels import label_run, leading_label
 _QUESTION_LEFT = "could be a question, but is in no item"
 _OPTION_LEFT = "looks like an option, but is in no item"
 _TWO_QUESTIONS = "starts a stem that seems to hold two questions"
+_KEY_WORDS = {"ans", "answer", "correct", "key", "right", "solution", "option"}
 _LONG_TEXT = 400
+_LONG_STEM = 25
+"""Lines."""
 _SHORT_LINE = 60
 _USUAL_SHARE = 0.8
 
@@ -33,14 +36,14 @@ def doubts_about(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iter
         is_counted = question.number is not None and (
             not after or after.number == question.number + 1
         )
-        if cause := _about_stem(question) or _about_lone_text(
-            question, questions[max(index - 1, 0) : index + 2]
-        ):
+        near = questions[max(index - 1, 0) : index + 2]
+        if cause := _about_stem(question) or _about_lone_text(question, near):
             yield Doubt(question.start, cause)
         if not (question.start.number or question.start.cue.heading):
             yield from _unmarked_start(question, questions[index - 1] if index else None, has_gaps)
         yield from _options(question)
         yield from _key(question)
+        yield from _unread_key(question, after.before if after else _after_last(lines))
         yield from _end(question, after, is_keyed) if after and not question.answer else ()
         yield from _explanation(question, is_counted)
         if after and question.number and (after.number or 0) > question.number + 1:
@@ -53,13 +56,21 @@ def _is_listed(parsed: Parsed) -> bool:
 
 def _outside(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator[Doubt]:
     first, last = questions[0].start.line.row, questions[-1].start.line.row
-    forms = {question.form for question in questions} - {"number"}
+    all_forms = {question.form for question in questions}
+    # Between two numbers in a row, only the options of those two questions can be lost.
+    near_forms = {
+        id(parsed): {above.form, below.form}
+        for above, below in pairwise(questions)
+        if above.number and below.number == above.number + 1 and above.options
+        for parsed in below.before
+    }
     for role, run in groupby(lines, lambda parsed: parsed.role):
         group = list(run) if role in (roles.UNUSED, roles.HEADING) else []
         numbered = [parsed for parsed in group if parsed.number]
         are_rules = 2 * sum(instructs(x.line.text) for x in numbered) >= len(numbered)
         are_instructions = any(parsed.cue.shape == "instruction" for parsed in group)
         for parsed in group:
+            forms = near_forms.get(id(parsed), all_forms) - {"number"}
             is_title = parsed is lines[0] and role == roles.HEADING
             if _plainly_asks(parsed) and not is_title:
                 yield Doubt(parsed, _QUESTION_LEFT)
@@ -84,7 +95,9 @@ def _plainly_asks(parsed: Parsed) -> bool:
     """A blank after a colon, as in `Name: ____`, is a form's."""
     text = parsed.line.text
     has_blank = "___" in text and ":" not in text and len(text.replace("_", "").split()) > 3
-    return parsed.cue.kind != "code" and (parsed.cue.asks == 2 or "? " in text or has_blank)
+    return parsed.cue.kind not in ("code", "remark") and (
+        parsed.cue.asks == 2 or "? " in text or has_blank
+    )
 
 
 def _about_unused(parsed: Parsed, is_above_all: bool) -> str | None:
@@ -93,7 +106,7 @@ def _about_unused(parsed: Parsed, is_above_all: bool) -> str | None:
         return None
     if _is_listed(parsed):
         return _OPTION_LEFT
-    if is_above_all:
+    if is_above_all or (parsed.line.text and not parsed.line.text.strip("_")):
         return None
     if cue.key in ("label", "sign") or (cue.kind == "answer" and parsed.answer):
         return "looks like a key, but is in no item"
@@ -115,19 +128,26 @@ def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
         is_rare = len(plain) < max(3, len(questions) / 5 * (not question.keys))
         texts = question.texts
         is_prose = any("?" in text for text in texts) or min(map(len, texts)) > 2 * _SHORT_LINE
-        if (
-            is_rare
-            or (is_prose and not question.keys)
-            or not (is_likely and 2 * signed > len(plain))
+        is_announced = any(x.cue.kind == "lead_in" for x in question.lines(roles.LABEL))
+        if (is_prose and not question.keys) or not (
+            (is_announced and 2 < len(texts) < 6)
+            or (is_likely and not is_rare and 2 * signed > len(plain))
         ):
             yield Doubt(question.start, "has lines below it that may or may not be its options")
         *above, last = [question.start, *question.lines(roles.MORE_STEM)]
-        is_parted = last.cue.asks or question.lines(roles.OPTION)[0].line.after_gap
+        first = question.lines(roles.OPTION)[0]
+        is_spaced = first.line.after_gap and not _has_gaps(question)
+        is_parted = last.cue.asks or is_spaced or is_announced
+        is_parted = is_parted or (last.cue.look, first.cue.look) == ("stem", "other")
         if not is_parted and last.cue.kind == "text" and any(x.cue.shape != "empty" for x in above):
             yield Doubt(last, "may end its stem or be the first option")
         unused = [parsed for parsed in question.before if parsed.role == roles.UNUSED]
         if len(unused) > (usual if question is questions[0] else 0):
             yield Doubt(unused[0], _QUESTION_LEFT)
+
+
+def _has_gaps(question: Question) -> bool:
+    return all(parsed.line.after_gap for parsed in question.lines(roles.OPTION)[1:])
 
 
 def _below_unlabelled_options(
@@ -139,8 +159,14 @@ def _below_unlabelled_options(
         for q in questions
         if q.form in ("plain", "bullet") and q.options
     }
+    spaced = {
+        id(q.lines(roles.OPTION)[-1]) for q in questions if q.form == "plain" and _has_gaps(q)
+    }
     for index, (above, parsed) in enumerate(pairwise(lines) if lasts else ()):
         cue = parsed.cue
+        is_note = cue.kind == "text" and parsed.role in (roles.EXPLANATION, roles.UNUSED)
+        if id(above) in spaced and is_note:
+            yield Doubt(parsed, _OPTION_LEFT)
         if (
             id(above) in lasts
             and cue.kind == "text"
@@ -164,12 +190,19 @@ def _below_unlabelled_options(
 def _unlabelled_keys(questions: Sequence[Question]) -> Iterator[Doubt]:
     unkeyed = sum(not (question.options or question.answer) for question in questions)
     answered = [question for question in questions if question.form == "answer"]
+    choices = [question for question in questions if question.options]
+    # A line that goes on with a stem rather asks or instructs.
+    firsts = [question.lines(roles.KEY)[0].cue for question in answered]
+    are_stated = not any(cue.asks or cue.shape == "instruction" for cue in firsts)
     for question in answered:
         below = question.lines(roles.EXPLANATION)
         short = sum(len(x.line.text) < _SHORT_LINE and not x.option for x in below)
-        if len(answered) < max(3, 4 * unkeyed) or short > 1:
+        stem = question.lines(roles.STEM, roles.MORE_STEM)
+        is_asked = question.start.number or any(x.cue.asks and not x.cue.has_colon for x in stem)
+        is_usual = len(answered) >= max(3, unkeyed * (1 if are_stated else 4))
+        is_field = choices and not is_asked
+        if not is_usual or is_field or short > 1:
             yield Doubt(question.start, "has a line below it that may or may not be its answer")
-    choices = [question for question in questions if question.options]
     bare = [x for q in choices for x in q.lines(roles.KEY)[:1] if x.cue.kind == "text"]
     for parsed in bare if len(bare) < min(3, len(choices) / 2) else ():
         if parsed.cue.key in ("", "repeat") or choices[0].form == "plain":
@@ -193,7 +226,7 @@ def _about_stem(question: Question) -> str | None:
     asking = [
         index
         for index, x in enumerate(prose)
-        if x.cue.asks == 2 and (x.cue.form in ("", "loose") or x is start)
+        if x.cue.asks == 2 and (x.cue.form in ("", "loose") or x is start) and not x.cue.within
     ]
     if any(
         b - a > 2 or any(x.line.after_gap for x in prose[a + 1 : b + 1])
@@ -220,9 +253,18 @@ def _about_stem(question: Question) -> str | None:
 
 def _about_lone_text(question: Question, near: Sequence[Question]) -> str | None:
     """Among choice questions, a numbered line that asks nothing is rather a part of one."""
-    if question.options or question.answer or any(parsed.cue.asks for parsed in question.own):
+    if question.options or question.answer:
         return None
-    is_alone = all(other.options for other in near if other is not question)
+    others = [other for other in near if other is not question]
+    is_alone = all(other.options for other in others)
+    below = [x for x in question.lines(roles.MORE_STEM) if x.cue.kind == "text" and not x.cue.asks]
+    if others and is_alone and len(below) > 2:
+        return "has lines below it that may be its options or its answer"
+    if any(parsed.cue.asks for parsed in question.own):
+        return None
+    numbers = [(q.start.cue.number, (q.number or 0) - place) for place, q in enumerate(near)]
+    is_in_turn = len(near) == 3 and len(set(numbers)) == 1 and others[0].form != "number"
+    is_alone &= not (is_in_turn and len(text_of(question.stem).split()) > 4)
     is_odd = is_alone or leading_label(text_of(question.stem))
     return "asks nothing and has no options, so it may be no question" if is_odd else None
 
@@ -237,6 +279,11 @@ def _about_open_stem(question: Question, prose: Sequence[Parsed]) -> str | None:
     has_letters = any(map(_is_listed, listed)) or len(label_run(text_of(question.stem[:1]))) > 2
     if (listed and is_named) or (has_letters and len(question.answer) < _SHORT_LINE):
         return "has no options, though its stem seems to list some"
+    lines = question.lines(roles.STEM, roles.MORE_STEM)
+    if len(lines) > _LONG_STEM and not any(
+        x.cue.asks and not x.cue.has_colon for x in prose[:3] + prose[-3:]
+    ):
+        return "starts a stem, but does not read like one"
     if question.answer:
         return None
     if len(listed) > 2 and not any(parsed.cue.has_colon for parsed in prose):
@@ -300,6 +347,20 @@ def _key(question: Question) -> Iterator[Doubt]:
             yield Doubt(lines[-1], "is a second key, so a question may be lost")
 
 
+def _after_last(lines: Sequence[Parsed]) -> list[Parsed]:
+    outside = takewhile(lambda x: x.role in (roles.UNUSED, roles.HEADING), reversed(lines))
+    return list(outside)[::-1]
+
+
+def _unread_key(question: Question, outside: Sequence[Parsed]) -> Iterator[Doubt]:
+    """A short note below options without a key, which speaks of an answer and names a label."""
+    if question.options and not (question.keys or question.answer):
+        for parsed in [*question.lines(roles.EXPLANATION), *outside][:1]:
+            words = set(re.findall(r"\w+", parsed.line.text.lower()))
+            if words & _KEY_WORDS and words & {*"abcde12345"} and len(words) < 8:
+                yield Doubt(parsed, "may be the key of the question above")
+
+
 def _end(question: Question, after: Question, is_keyed: bool) -> Iterator[Doubt]:
     """Without a key below them, nothing shows where the options end."""
     counts_on = question.form == "number" and after.number == len(question.options) + 1
@@ -320,7 +381,7 @@ def _explanation(question: Question, is_counted: bool) -> Iterator[Doubt]:
         cue, below = parsed.cue, lines[index + 1 : index + 2]
         is_announced |= cue.kind == "explanation"
         is_free = is_counted and is_announced
-        if cue.kind in ("explanation", "code"):
+        if cue.kind in ("explanation", "code") or not parsed.line.text.strip("_"):
             continue
         if cue.asks == 2 or "___" in parsed.line.text or (cue.asks and cue.number):
             if not is_free or any(map(_is_listed, below)) or (cue.after_gap and not below):

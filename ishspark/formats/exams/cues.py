@@ -4,15 +4,11 @@ Cues decide nothing. `roles` weighs them, with those of all other lines.
 """
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 from ishspark.formats.exams.lines import Line
-from ishspark.text.answer_lines import stated_answer
-from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, ROMANS, TICK, places_of
+from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, TICK, places_of
 
 LETTERED = ("upper", "lower")
 BULLETS = "•●○◦▪■·‣➢➤\uf0b7\uf0a7\uf0d8\uf076"
@@ -49,7 +45,7 @@ _NUMBER = re.compile(
     r"(?:[-*•] |new (?=question)|_{2,12} *(?=\d{1,5}[.)] )|[^\w\s(（\[#$+-]{1,2} ?(?=q))?"
     r"(?:(?:#?q(?:ues(?:tion)?|n)?|item|problem|mcq|pregunta|frage|aufgabe|quest[ãa]o|"
     r"pergunta|câu|вопрос|soal|soru|domanda|vraag|pytanie|问题|题目|السؤال|س)"
-    r"[ .:#-]{0,3}(?:no[.:]? ?|n[°º] ?|№ ?)?(?P<counted>\d{1,5})(?![\w%])"
+    r"[ .:#–—-]{0,3}(?:no[.:]? ?|n[°º] ?|№ ?)?(?P<counted>\d{1,5})(?![\w%])"
     r"(?:\.\d+)*(?: of \d+)?(?: ?\([\w ]{1,20}\))?\s*[-–—.):：、．]*(?:(?<=-)>)?|"
     r"(?:第|(?-i:[A-Z])(?=\d+(?: \(\w+\))?\. ))(?P<coded>\d{1,5})(?:题[.:：、]?|(?: \(\w+\))?\. )|"
     r"(?-i:[A-Z]+\d[A-Z\d]+ \((?P<key>[A-H])\))(?: \[.*\])?$|"
@@ -57,19 +53,17 @@ _NUMBER = re.compile(
     r"(?:q|question|pregunta|frage|pergunta|quest[ãa]o|вопрос|问题|题目) ?[:：]|"
     r"q ?[.)](?: |$)|(?:\w+ )?question$)|"
     r"(?P<open>[(（\[#])?(?P<number>\d{1,5})(?:\.\d+(?=\.? ))?"
-    r" ?(?P<close>\.-|\.\)|[)）\]、．]|[.:](?!\d)|\.(?=\d{4}年)|[-–] ))\s*",
+    r" ?(?P<close>\.-|\.\)|\)\.(?= )|[)）\]、．]|[.:](?!\d)|\.(?=\d{4}年)|[-–] ))\s*",
     re.I,
 )
-_UNPUNCTUATED_NUMBER = re.compile(r"(\d{1,5})\s+(?=\D.{9})")
 _OPTION = re.compile(
-    rf"(?P<bullet>[-*+] +|[{BULLETS}]\s*)?"
+    rf"(?P<bullet>[-*+] +|(?-i:o)(?:\t|  )\s*|[{BULLETS}]\s*)?"
     r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒])\s*)?"
     rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{TICK})\s*)?"
     rf"(?:(?i:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t))|"
     rf"(?P<loose>(?-i:[A-H])(?= )|(?-i:[A-Ha-h])(?= ?-))[ -]+)?\s*",
     re.I,
 )
-_COUNTED = re.compile(r"(?i)(?:[-*•] )?(?:\(?([ivx]{1,4})[.)]|(?:option|choice) ?(\d?)[.:)])\s*")
 _TICKED = re.compile(
     rf"^{TICK}\s*| ?(?:{TICK}|(?:<-+|←) ?(?:{RIGHT_WORDS})?|"
     rf"(?:-+>|=>|→) ?{RIGHT_WORDS}| [-–—] {RIGHT_WORDS})$",
@@ -79,8 +73,9 @@ _SIGNED = re.compile(r"^(\*(?=[^*]+$)|[#$@!+=]+ )|((?<=[^*\s]) ?\*| [#$@!+=*]+)$
 _SHORT_ANSWER = re.compile(
     r"(?:[AR] ?[:：]|A\d+\. |[=^] +|\* {2,}|>>|=>|->|[→➡⇒👉])\W?(?<![-+(\[\"'$.])"
 )
-_KEY_ALONE = re.compile(
-    r"(?:[^\W\d][\w ]{0,24}[:：=] *)?\(?((?:[A-Ha-h](?: ?[,&] ?[A-Ha-h])*|[A-H]{2,4})|\d)\)?\.?"
+KEY_ALONE = re.compile(
+    r"(?:[^\W\d][\w ]{0,24}[:：=] *)?\(?((?:[A-Ha-h](?: ?[,&] ?[A-Ha-h])*|[A-H]{2,4})|\d)\)?"
+    r"(?: is (?:the )?(?:correct|right|answer)(?: answer)?)?\.?"
 )
 _BLANK = re.compile(r"[?？؟]|[:：]\s*$|___|\.\.\.|…|(?<![A-Za-z\d])[(（]\s*[)）]")
 ASKING_WORDS = re.compile(
@@ -91,10 +86,6 @@ ASKING_WORDS = re.compile(
 _INSTRUCTS = re.compile(
     r"(?i)\b(?:instructions?|directions|answers?|questions?|minutes|hours?|exam\w*|quiz|"
     r"marks|calculators?|phones?|pencils?|candidates?|attempt|permitted|allowed)\b"
-)
-_FIELD = re.compile(
-    r"(?i)(?!assert|statem|reason|contex|passag|scenar|case|given)"
-    r"(?:[\w -]{2,30}:|\w+(?:-\w+){2,}$)"
 )
 _BULLET_MARKS = {"*": {"starred"}, "+": {"led by +"}}
 _DASHES = {*"-–—←→="}
@@ -125,7 +116,7 @@ class Cue(NamedTuple):
     """All that `roles` knows of a line. Many lines have the same."""
 
     kind: str
-    """A group of `_KINDS`, or `answer`, `code`, `picture`, `recurring` or `text`."""
+    """A group of `_KINDS`, or `answer`, `code`, `picture`, `recurring`, `remark` or `text`."""
     number: str
     form: str
     places: tuple[int, ...]
@@ -139,6 +130,10 @@ class Cue(NamedTuple):
     after_gap: bool
     has_colon: bool
     """At its end, so that more should follow."""
+    within: str = ""
+    """`stem` or `option`, where the numbers and letters around it say so."""
+    look: str = ""
+    """`stem` or `other`, in a document whose stems have a type of their own."""
 
 
 @dataclass
@@ -203,7 +198,10 @@ def option_in(line: Line) -> Option | None:
         marks.add(f"led by {tick}")
     elif tick != " " or (found["box"] or "").strip("[]() ☐"):
         marks.add("ticked")
-    return marked(Option(form, places, line.part(end), frozenset(marks)))
+    body = line.part(end)
+    if letter and body.text.endswith(f" [{letter}]"):
+        body, marks = body.part(0, -3), marks | {"ticked"}
+    return marked(Option(form, places, body, frozenset(marks)))
 
 
 def marked(option: Option) -> Option:
@@ -227,54 +225,6 @@ def marked(option: Option) -> Option:
     return Option(option.form, option.places, body, frozenset(marks | body.mostly()))
 
 
-def parse(lines: Sequence[Line]) -> list[Parsed]:
-    numbers, options = list(map(number_in, lines)), list(map(option_in, lines))
-    _add_unpunctuated_numbers(lines, numbers)
-    _add_keys_above(lines, numbers, options)
-    _add_signed_options(lines, options)
-    _add_counted_options(lines, options)
-    _drop_numbers_of_answers(lines, numbers)
-    recurring = _recurring(lines)
-    parsed: list[Parsed] = []
-    seen: set[str] = set()
-    for index, (line, number, option) in enumerate(zip(lines, numbers, options, strict=True)):
-        option = None if number and number.style.startswith("word") else option
-        is_lettered = option is not None and option.form in LETTERED
-        kind = "text" if is_lettered else kind_of(line)
-        body = number.rest if number else option.body if option and option.form != "loose" else line
-        text, key = body.text, ""
-        asking = 0 if line.is_code else asks(text)
-        is_first = (
-            option and option.places < (1,) and option.form != (parsed and parsed[-1].cue.form)
-        )
-        if is_first or (not option and (number or asking == 2)):
-            seen.clear()
-        answer = None if is_lettered or line.is_code else stated_answer(line.text)
-        if answer is not None:
-            text = answer = answer if answer.strip("_. ") else ""
-            kind = kind if kind == "lead_in" else "answer"
-            key = "repeat" if answer in seen else "label" * bool(_KEY_ALONE.fullmatch(answer))
-        elif kind == "text" and not number:
-            key, answer = _unlabelled_key(line, text in seen)
-            if not (key or option) and _field(text) in recurring:
-                kind = "recurring"
-        seen.add(text)
-        cue = Cue(
-            kind,
-            number.style if number else "",
-            option.form if option else "",
-            option.places if option else (),
-            line.heading,
-            asking,
-            _shape(text, lines[index - 1].text) if text or body.media else "empty",
-            key,
-            line.after_gap,
-            text.endswith((":", "：")) and not line.is_code,
-        )
-        parsed.append(Parsed(line, cue, number, option, line.text if answer is None else answer))
-    return parsed
-
-
 def asks(text: str) -> int:
     if text.endswith(QUESTION_MARKS):
         return 2
@@ -285,15 +235,15 @@ def instructs(text: str) -> bool:
     return bool(_INSTRUCTS.search(text))
 
 
-def _unlabelled_key(line: Line, is_repeat: bool) -> tuple[str, str | None]:
-    if len(line.text) < 40 and (alone := _KEY_ALONE.fullmatch(line.text)):
+def unlabelled_key(line: Line, is_repeat: bool) -> tuple[str, str | None]:
+    if len(line.text) < 40 and (alone := KEY_ALONE.fullmatch(line.text)):
         return "label", alone[1]
     if sign := _SHORT_ANSWER.match(line.text):
         return "sign", line.text[sign.end() :].strip()
     return "repeat" * is_repeat, None
 
 
-def _shape(text: str, above: str) -> str:
+def shape_of(text: str, above: str) -> str:
     if text.endswith((";", "{", "}", "|")) or text.startswith(("#include", "//")):
         return "code"
     if text[:1].islower() or (len(above) > _WRAPPED_AT and above[-1].isalnum()):
@@ -303,72 +253,3 @@ def _shape(text: str, above: str) -> str:
     if len(text) > 100:
         return "long"
     return "sentence" if text.endswith((".", "。", "!")) or len(text) > 50 else "title"
-
-
-def _field(text: str) -> str:
-    """The name of a short line such as `Facility: 64`, or all of one such as `End-of-Item`."""
-    found = len(text) < 80 and not text.endswith((".", ":", *QUESTION_MARKS)) and _FIELD.match(text)
-    return found[0] if found else ""
-
-
-def _recurring(lines: Sequence[Line]) -> set[str]:
-    counts = Counter(_field(line.text) for line in lines)
-    return {name for name, count in counts.items() if name and count >= max(3, len(lines) / 40)}
-
-
-def _add_unpunctuated_numbers(lines: Sequence[Line], numbers: list[Number | None]) -> None:
-    """`12 Which…` has a number where the next such line, some way off, has 13."""
-    found = [
-        (index, match)
-        for index, line in enumerate(lines)
-        if not (numbers[index] or line.is_code) and (match := _UNPUNCTUATED_NUMBER.match(line.text))
-    ]
-    counting = [
-        pair
-        for pair in pairwise(found)
-        if int(pair[1][1][1]) == int(pair[0][1][1]) + 1 and pair[1][0] > pair[0][0] + 1
-    ]
-    for index, match in (each for pair in counting for each in pair if len(counting) > 1):
-        numbers[index] = Number("1", int(match[1]), lines[index].part(match.end()))
-
-
-def _add_keys_above(
-    lines: Sequence[Line], numbers: list[Number | None], options: Sequence[Option | None]
-) -> None:
-    """Letters alone head their questions if one stands before all options, and none after."""
-    alone = [i for i, x in enumerate(lines) if len(x.text) == 1 and x.text.upper() in "ABCDEFGH"]
-    lettered = [i for i, option in enumerate(options) if option and option.form in LETTERED]
-    if len(alone) > 1 and lettered and alone[0] < lettered[0] and alone[-1] < lettered[-1]:
-        for index in alone:
-            numbers[index] = Number("word key", None, lines[index].part(1), lines[index].text)
-
-
-def _add_counted_options(lines: Sequence[Line], options: list[Option | None]) -> None:
-    """`Option 2:`, and Roman numerals. Below `H.`, `I.` is a letter."""
-    for index, line in enumerate(lines):
-        if not line.is_code and (found := _COUNTED.match(line.text)):
-            above, numeral = options[index - 1], (found[1] or "").lower()
-            if found[2] == "":
-                options[index] = marked(Option("box", (), line.part(found.end())))
-            elif found[2] or (numeral in ROMANS and not (above and above.form in LETTERED)):
-                place = ROMANS.index(numeral) if numeral else int(found[2]) - 1
-                body = line.part(found.end())
-                options[index] = marked(Option("roman" if numeral else "number", (place,), body))
-
-
-def _drop_numbers_of_answers(lines: Sequence[Line], numbers: list[Number | None]) -> None:
-    """`A3.` below `Q3.` is its answer."""
-    numbered = [(index, number.value) for index, number in enumerate(numbers) if number]
-    for (above, value), (index, same) in pairwise(numbered):
-        if value == same and (lines[above].text[0], lines[index].text[0]) == ("Q", "A"):
-            numbers[index] = None
-
-
-def _add_signed_options(lines: Sequence[Line], options: list[Option | None]) -> None:
-    """`+Rome` among `-Oslo` and `-Lima`, where that is how words often start."""
-    signed = [i for i, x in enumerate(lines) if x.text.startswith(("+", "-")) and not options[i]]
-    worded = Counter(lines[i].text[0] for i in signed if lines[i].text[1:2].isalpha())
-    for index in signed if min(worded["+"], worded["-"]) > 1 else ():
-        if not lines[index].is_code and kind_of(lines[index]) == "text":
-            marks = frozenset(["ticked"] * lines[index].text.startswith("+"))
-            options[index] = Option("box", (), lines[index].part(1), marks)

@@ -1,6 +1,7 @@
 """Lists of answers, such as the one at the end of an exam."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -38,8 +39,11 @@ def without_key_lists(lines: Sequence[Parsed]) -> tuple[list[Parsed], list[KeyLi
     titles = [
         not x.option and len(x.line.text) < 2000 and _TITLE.fullmatch(x.line.text) for x in lines
     ]
-    if sum(map(bool, titles)) > _MOST_LISTS:  # each heads the answer of one question
-        titles = [False] * len(lines)
+    counts = Counter(title[0] for title in titles if title)
+    # A title that comes back this often heads the answer of one question.
+    is_common = counts.total() > _MOST_LISTS
+    own = {x for x, count in counts.items() if is_common or (count > 4 and not _PLURAL.search(x))}
+    titles = [title and title[0] not in own and title for title in titles]
     kept: list[Parsed] = []
     lists, index = [], 0
     while index < len(lines):

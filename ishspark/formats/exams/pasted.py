@@ -4,7 +4,7 @@ from typing import Any
 
 from ishspark.errors import InputError
 from ishspark.formats.exams import roles
-from ishspark.formats.exams.cues import parse
+from ishspark.formats.exams.context import parse
 from ishspark.formats.exams.lines import filled, text_lines
 from ishspark.formats.exams.parts import one_part_a_line
 from ishspark.formats.exams.reader import fill, find_questions

@@ -10,7 +10,7 @@ from ishspark.errors import InputError, Problem
 from ishspark.formats import ocr, pdf
 from ishspark.formats.columns import MissingColumns
 from ishspark.formats.exams.cues import kind_of, number_in, option_in
-from ishspark.formats.exams.lines import Line
+from ishspark.formats.exams.lines import Line, without_markdown
 from ishspark.formats.exams.reader import read_exam
 from ishspark.formats.pictures import fingerprint
 from ishspark.formats.sheets import Sheet
@@ -38,7 +38,9 @@ def read_printed(label: str, content: bytes, options: ReadOptions) -> Sheet:
                 for page, why in lost
             ]
         )
-    sheet = read_exam(label, _lines(book.pages), options, "a typed exam in PDF")
+    sheet = read_exam(
+        label, map(without_markdown, _lines(book.pages)), options, "a typed exam in PDF"
+    )
     if not sheet:
         raise MissingColumns("is a PDF without questions that we can tell apart")
     sheet.warnings += [f"page {page or 1} was not read: it {why}" for page, why in book.unread]

@@ -7,7 +7,8 @@ from ishspark.errors import InputError
 from ishspark.formats.exams import roles
 from ishspark.formats.exams.answers import take_answers, take_marked
 from ishspark.formats.exams.checks import doubts_about
-from ishspark.formats.exams.cues import LETTERED, Parsed, parse
+from ishspark.formats.exams.context import parse
+from ishspark.formats.exams.cues import LETTERED, Parsed
 from ishspark.formats.exams.key_lists import without_key_lists
 from ishspark.formats.exams.lines import Line, filled, text_of
 from ishspark.formats.exams.parts import one_part_a_line

@@ -52,7 +52,7 @@ class State(NamedTuple):
     awaits: bool = False
     """Whether the open part is only a label so far."""
     announced: bool = False
-    """Whether a word such as Explanation opened the part."""
+    """Whether a word such as Explanation opened the part, or one such as Options ended the stem."""
     ruled: bool = False
     listed: int = 0
     """The entries so far of a numbered list inside the part, or -1 just after a bullet."""
@@ -131,6 +131,15 @@ def _moves(
     if state.is_open or role:
         moves += [_key(state, cue), _explanation(state, cue), *_options(state, cue)]
     moves += [more(state, cue) for part, more in _MORE.items() if role or part == state.part]
+    if cue.within == state.part and not role:
+        moves = [
+            (
+                name,
+                min(cost, 0.3) if name in (MORE_STEM, MORE_OPTION) else cost + 3 * (name != LABEL),
+                after,
+            )
+            for name, cost, after in moves
+        ]
     if role:
         like = UNUSED if role == PASSAGE else role
         moves = [(role, min(cost, 20), after) for name, cost, after in moves if name == like]
@@ -173,7 +182,7 @@ def _closed(state: State, part: str) -> State:
 def _as_text(cue: Cue) -> float:
     """The cost of taking a line for a part of a stem or an option, whatever it starts with."""
     costs = {"answer": 7, "explanation": 3, "rule": 4, "label": 3, "lead_in": 5, "section": 3}
-    return costs.get(cue.kind, 0)
+    return costs.get(cue.kind, 3 * (cue.kind == "remark"))
 
 
 def _counts_on(state: State, cue: Cue) -> int:
@@ -218,6 +227,7 @@ def _stem(state: State, cue: Cue, step: str) -> Move:
             0 if cue.asks else {"title": 1.5, "instruction": 2, "wrapped": 0.5}.get(cue.shape, 0)
         )
     cost += 3 * (cue.shape == "code" and not cue.number.startswith("word"))
+    cost += 0 if cue.number else {"stem": -3, "other": 2}.get(cue.look, 0)
     after = _closed(state, STEM)._replace(
         start=start,
         asked=cue.asks,
@@ -234,20 +244,27 @@ def _more_stem(state: State, cue: Cue) -> Move:
         cost -= 0.3 + state.awaits * (cue.kind == "text" and not cue.form)
     elif cue.form in (*LETTERED, "box", "truth"):
         cost += 1.2
+    elif cue.form == "bullet" and state.listed < 0 and state.last[0] in LETTERED:
+        pass
     elif cue.form not in ("", "loose") or cue.number:
         cost += (
             0.9 if state.asked == 2 else 0.6 if cue.form == "bullet" else 0.1
         ) + 2 * cue.number.startswith("word")
     elif state.just_asked:
         cost += 1 if cue.shape == "wrapped" or state.after_colon else 1.7
+        cost += 0.7 * (state.last[0] == "plain" and state.just_asked == 2)
     elif cue.shape == "title" and not cue.asks:
         cost += 0.3
     cost += 0.2 * cue.after_gap - 1.5 * bool(
         cue.asks and not state.asked and cue.form in ("", "loose")
     )
     cost += 2 * (cue.asks == state.asked == 2 and not state.just_asked) + 1.5 * (cue.key == "sign")
+    is_text = cue.kind == "text" and not cue.asks
+    is_unlike = cue.look == "other" and state.last[0] == "plain" and cue.shape != "code"
+    cost += is_text * max(3.5 * state.announced, 7 * (is_unlike and not state.after_colon))
     after = state._replace(
         part=STEM,
+        announced=False,
         asked=max(state.asked, cue.asks),
         just_asked=cue.asks,
         after_colon=cue.has_colon,
@@ -287,11 +304,13 @@ def _options(state: State, cue: Cue) -> Iterator[Move]:
                 state.options > 1
             ) + 4 * state.ruled
             cost += inf if cue.kind in ("code", "picture") else 2 * (state.options > 5)
+            cost += 5 * (cue.look == "stem")
         elif cue.kind == "answer":
             cost += 1
         after = state._replace(
             part=OPTION,
             form=form,
+            announced=False,
             options=min(state.options + 1, MAX_OPTIONS + 1),
             awaits=cue.shape == "empty",
             ruled=False,
@@ -306,7 +325,9 @@ def _first_option(state: State, cue: Cue, form: str) -> float:
     if form not in _UNLABELLED and 0 not in cue.places:
         return 6 if form in LETTERED else inf
     unusual = {"number": 1.5, "roman": 1.5, "bullet": 1.5, "loose": 2, "plain": 3}.get(form, 0)
-    cost = 0 if form == state.last[0] else unusual + 0.5 * bool(state.last[0])
+    is_expected = form == state.last[0] or (state.announced and state.part == STEM)
+    is_expected |= form == "plain" and cue.look == "other" and state.just_asked == 2
+    cost = 0 if is_expected else unusual + 0.5 * bool(state.last[0])
     cost += 4 * (form == "bullet" and state.listed < 0)
     cost += 5 * (form == "plain" and state.asked == 2 and not (state.just_asked or cue.after_gap))
     return cost + 3 * state.awaits + (form == "plain" and not state.asked)
@@ -431,7 +452,8 @@ def _label(state: State, cue: Cue) -> Move:
     costs = {"rule": 0, "label": 0, "lead_in": 0 if state.part == STEM else 1}
     costs["recurring"] = 0 if state.keyed or not state.is_open else 3
     ruled = state.ruled or (cue.kind == "rule" and state.is_open)
-    return LABEL, costs.get(cue.kind, inf), state._replace(ruled=ruled)
+    announced = state.announced or (cue.kind == "lead_in" and state.part == STEM)
+    return LABEL, costs.get(cue.kind, inf), state._replace(ruled=ruled, announced=announced)
 
 
 def _outside(state: State, cue: Cue) -> Iterator[Move]:
