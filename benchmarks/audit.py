@@ -98,7 +98,7 @@ def families(folder: Path) -> None:
         measured = ishspark("audit", pool, *flags, "--out", folder / "families", "--overwrite")
         models = pd.read_parquet(folder / "families" / "models.parquet")
         print(f"{len(models)} families, {name}: {measured}")
-        for column in ("verdict", "ish_verdict", "csi_verdict"):
+        for column in ("usable", "verdict", "ish_verdict", "csi_verdict"):
             print(f"  {column}: {dict(Counter(models[column]))}")
         print(models.filter(regex="_mean|_effect").median().round(2).to_dict())
     items = pd.read_json(pool, lines=True).set_index("id")

@@ -12,6 +12,7 @@ from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.pipeline import generate
 from ishspark.pools.generation.settings import GenerateSettings
+from ishspark.pools.names import split_at_commas
 from ishspark.pools.selection.pipeline import select
 from ishspark.pools.selection.settings import SelectSettings
 from ishspark.similarity import spaces
@@ -84,7 +85,7 @@ def select_items(
 
     If `count` cannot be had, it gives fewer, with a warning.
     """
-    settings = SelectSettings(count=count, balance=balance, encoder=encoder)
+    settings = SelectSettings(count=count, balance=split_at_commas(balance), encoder=encoder)
     with Call("select", items, against, tables=["items"], all_tables=all_tables, **reading) as call:
         pool, *bank = call.sides(items, against)
         select(call.job, pool, settings, next(iter(bank), None), call.glossary(glossary))

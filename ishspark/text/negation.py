@@ -28,7 +28,6 @@ _AUXILIARY = "do|does|did|is|are|was|were|has|have|had|would|could|should|wo|ca"
 _CONTRACTED = re.compile(rf"\b({_AUXILIARY})n['’\"]?t\b|\b(can)not\b")
 _FRENCH_ELIDED = re.compile(r"\bn['’](?=\w)")
 _ANY_CONTRACTION = rf"(?:{_AUXILIARY}|must|need)n['’]?t|cannot"
-_IRREGULAR = {"ca": "can", "wo": "will"}
 
 # A question that holds one of these asks for the odd option out. "No" and "without" mostly
 # describe a case. Banks mix languages, so words that mean nothing else count in all of them.
@@ -72,20 +71,6 @@ def are_negated(
     held = texts.filter(suspects).to_pylist()
     negated[negated] = [is_negated(text, language, question=question) for text in held]
     return negated
-
-
-def without_negation(text: str, language: str = ENGLISH) -> str:
-    """What a statement or a question shares with its negated twin."""
-
-    def affirmed(found: regex.Match[str]) -> str:
-        verb = re.fullmatch(r"(can)not|(\w+)n['’]?t", found[0].lower())
-        if found[1] or not verb:
-            return found[1] or ""
-        return verb[1] or _IRREGULAR.get(verb[2], verb[2])
-
-    for question in (False, True):
-        text = _finder(language, question).sub(affirmed, text)
-    return " ".join(text.split())
 
 
 def reversing_words(language: str = ENGLISH) -> list[str]:

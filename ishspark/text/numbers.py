@@ -91,12 +91,6 @@ def split_at_numbers(text: str, language: str, by_value: bool) -> Iterator[tuple
     yield text[end:], ""
 
 
-def numbers_in(text: str, language: str = ENGLISH, by_value: bool = True) -> list[str]:
-    """In order, each with its sign. The 12 of `B12` is none."""
-    parts = split_at_numbers(with_carets(text), language, by_value)
-    return [number for _, number in parts if number]
-
-
 def is_numeral(word: str) -> bool:
     return word.removeprefix("-")[:1].isdigit()
 

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from ishspark.text.analyzer import Analyzer
-from ishspark.text.negation import are_negated, expand_contractions, is_negated, without_negation
-from ishspark.text.numbers import masked, numbers_in, quantity
+from ishspark.text.negation import are_negated, expand_contractions, is_negated
+from ishspark.text.numbers import masked, quantity
 from ishspark.text.opposites import are_opposite
 from ishspark.text.spellings import answer_identity, exact
 
@@ -92,9 +92,8 @@ def test_typing_makes_no_other_question(one, other):
 
 
 def test_numbers_keep_their_signs():
-    assert numbers_in("From –5 to 1,500.50, B12, 10-20 and 4²") == [
-        "-5", "1500.5", "10", "20", "4", "2",
-    ]  # fmt: skip
+    found = Analyzer(numbers="values").words("–5 1,500.50 B12 10-20 4²")
+    assert found == ["-5", "1500.5", "b12", "10", "20", "4", "2"]
     words = ["38.5", "3rd", "three", "12cm", "b12"]
     assert list(map(masked, words)) == ["#", "#", "#", "#cm", "b12"]
 
@@ -130,12 +129,9 @@ def test_a_question_is_negated_if_it_asks_for_the_odd_one_out():
     assert many.tolist() == [*QUESTIONS.values(), False]
 
 
-def test_statements_and_their_twins():
+def test_statements_and_opposites():
     assert is_negated("It has no mass") and is_negated("Es ist kein Gas", "de")
     assert not is_negated("It is not only red")
     assert expand_contractions("it doesnt, cannot") == "it does not, can not"
-    assert without_negation("It can't, won't and is NOT at least 3") == (
-        "It can, will and is at least 3"
-    )
     assert are_opposite("hypokalemia", "hyperkalemia") and are_opposite("falls", "rises")
     assert are_opposite("soluble", "insoluble") and not are_opposite("to", "into")

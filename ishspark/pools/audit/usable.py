@@ -10,7 +10,7 @@ from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.pools.audit.feedback import read_choices
 from ishspark.pools.elements import ELEMENTS
 from ishspark.pools.selection.compatible import Candidates
-from ishspark.similarity.space.vectors import Rows
+from ishspark.pools.selection.picking import Rows
 
 NEARLY_ALL = 0.8
 TRIED_PAIRS = 100
@@ -48,7 +48,10 @@ def find_usable(candidates: Candidates, feedback: Sequence[Mapping[str, Any]]) -
         ends = np.array([a[1], b[1]])
         [scores[1]] = candidates.alone(ends).scores(np.array([0]), np.array([1])).tolist()
         picks = ends if scores[1] < DEFAULT_CUT else picks
-    closest, farthest = (Pair(*sorted([ids[a[n]], ids[b[n]]]), scores[n]) for n in (0, 1))
+    elif len(picks) > 1 and scores[1] >= DEFAULT_CUT:  # they are far apart, yet enemies
+        a[1], b[1] = picks[:2]
+        scores = candidates.scores(a, b).tolist()
+    closest, farthest = (Pair(ids[a[n]], ids[b[n]], scores[n]) for n in (0, 1))
     usable = [ids[row] for row in picks]
     return Usable(
         usable,

@@ -54,8 +54,9 @@ def show_terms(terms: Iterable[tuple[Number, str]]) -> str:
     """Coefficients and what they multiply, as a sum is written: `x^2 - 4x`, not `1x^2 + -4x`."""
     shown = ""
     for coefficient, factor in terms:
-        if not (size := abs(coefficient)):
+        if not coefficient:
             continue
+        size = -coefficient if coefficient < 0 else coefficient
         if 10**MOST_DECIMALS % size.denominator:
             number = f"({size})" if factor else str(size)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.enemies.judge import Judge, scores
+from ishspark.enemies.judge import Judge, score_matrix, scores
 from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.engine.shards import runs
 from ishspark.matching.matcher import Matcher
@@ -17,6 +17,8 @@ from ishspark.matching.profiles import Profiles
 from ishspark.pools.selection.picking import Balance, Flags, Rows, Vectors, farthest_first
 
 LEAST_NEARNESS = Judge().least_nearness(DEFAULT_CUT) - 0.01  # less what rounding may cost
+FEW_ITEMS = 20
+"""All their pairs cost less than a second call of the judge."""
 ITEMS_AT_ONCE, CELLS_AT_ONCE = 10_000, 4_000_000
 
 
@@ -73,7 +75,13 @@ class Candidates:
         return replace(self, spans=spans, profiles=profiles)
 
     def scores(self, a: Rows, b: Rows) -> NDArray[np.float64]:
+        if len(self) <= FEW_ITEMS:
+            return self._all_scores[a, b]
         return scores(self.profiles, a, self.profiles, b)
+
+    @cached_property
+    def _all_scores(self) -> NDArray[np.float64]:
+        return score_matrix(self.profiles)
 
     def are_enemies(self, a: Rows, b: Rows) -> Flags:
         return self.scores(a, b) >= DEFAULT_CUT
