@@ -123,7 +123,8 @@ def _unlabelled_options(questions: Sequence[Question]) -> Iterator[Doubt]:
     signed = sum(bool(question.start.number or question.start.cue.asks) for question in plain)
     for question in plain:
         is_usual = len(question.options) == usual and most >= _USUAL_SHARE * len(plain)
-        is_asked = question.stem[-1].text.endswith("?") and 2 * most >= len(plain)
+        is_asked = question.stem[-1].text.endswith("?") or question.start.cue.look == "stem"
+        is_asked &= 2 * most >= len(plain)
         is_likely = is_usual or question.keys or (is_asked and 2 < len(question.options) < 7)
         is_rare = len(plain) < max(3, len(questions) / 5 * (not question.keys))
         texts = question.texts

@@ -260,7 +260,7 @@ def _more_stem(state: State, cue: Cue) -> Move:
     )
     cost += 2 * (cue.asks == state.asked == 2 and not state.just_asked) + 1.5 * (cue.key == "sign")
     is_text = cue.kind == "text" and not cue.asks
-    is_unlike = cue.look == "other" and state.last[0] == "plain" and cue.shape != "code"
+    is_unlike = cue.look == "other" and state.last[0] in ("plain", "truth") and cue.shape != "code"
     cost += is_text * max(3.5 * state.announced, 7 * (is_unlike and not state.after_colon))
     after = state._replace(
         part=STEM,
@@ -326,7 +326,11 @@ def _first_option(state: State, cue: Cue, form: str) -> float:
         return 6 if form in LETTERED else inf
     unusual = {"number": 1.5, "roman": 1.5, "bullet": 1.5, "loose": 2, "plain": 3}.get(form, 0)
     is_expected = form == state.last[0] or (state.announced and state.part == STEM)
-    is_expected |= form == "plain" and cue.look == "other" and state.just_asked == 2
+    is_expected |= (
+        form == "plain"
+        and cue.look == "other"
+        and (state.just_asked == 2 or state.last[0] == "truth")
+    )
     cost = 0 if is_expected else unusual + 0.5 * bool(state.last[0])
     cost += 4 * (form == "bullet" and state.listed < 0)
     cost += 5 * (form == "plain" and state.asked == 2 and not (state.just_asked or cue.after_gap))
@@ -466,6 +470,7 @@ def _outside(state: State, cue: Cue) -> Iterator[Move]:
     yield HEADING, closing + odd if is_heading else inf, _closed(state, HEADING)
     cost = 0.5 + 0.7 * (cue.shape in ("sentence", "long"))
     cost += 2 * (cue.key in ("label", "sign")) + 1.2 * (cue.form == "bullet" and bool(state.start))
+    cost += 3 * (cue.look == "stem" and bool(state.start))
     if cue.has_colon and cue.shape != "instruction":
         cost += 3
     if cue.number:
