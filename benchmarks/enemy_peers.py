@@ -1,4 +1,8 @@
-"""What `enemies` is compared with: cosines of TF-IDF vectors, and of an encoder's."""
+"""What `enemies` is compared with. Each reads an item as its stem followed by its key.
+
+TF-IDF is the mean of a word and a character cosine. The notebook is what one would write with a
+sentence encoder: MiniLM's cosine, plus 0.5 of TF-IDF, plus 0.3 of MiniLM's cosine of the keys.
+"""
 
 import numpy as np
 import pandas as pd
@@ -9,43 +13,28 @@ from ishspark.formats.keys import positions_of
 from ishspark.models.encoder import Encoder
 
 
-def vectors(texts: list[str], encoder: Encoder | None) -> dict:
-    """Unit rows. For TF-IDF, their product is the mean of a word and a character cosine."""
-    if encoder:
-        return {"plain encoder": encoder.encode(texts)}
+def scores(new: pd.DataFrame, bank: pd.DataFrame, notebook: bool) -> dict[str, np.ndarray]:
+    """For each peer, new items by the bank's."""
+    items = bank if new is bank else pd.concat([new, bank])
+    items = items.reindex(columns=["stem", "options", "key"])
+    keys = list(map(_key, items.itertuples()))
+    texts = [f"{stem} {key}" for stem, key in zip(items.stem, keys, strict=True)]
+    if "options" in new and "key" not in new:
+        texts = [" ".join([item.stem, *item.options]) for item in items.itertuples()]
+    ours, theirs = slice(len(new)), slice(len(items) - len(bank), None)
     parts = [
-        TfidfVectorizer(
-            analyzer=analyzer, ngram_range=lengths, sublinear_tf=True, dtype=np.float32
-        ).fit_transform(texts)
-        for analyzer, lengths in {"word": (1, 1), "char_wb": (3, 5)}.items()
+        TfidfVectorizer(analyzer=by, ngram_range=lengths, sublinear_tf=True, dtype=np.float32)
+        for by, lengths in {"word": (1, 1), "char_wb": (3, 5)}.items()
     ]
-    return {"TF-IDF": sparse.csr_array(sparse.hstack(parts, "csr")) / np.float32(np.sqrt(2))}
+    terms = sparse.hstack([part.fit_transform(texts) for part in parts], "csr")
+    found = {"TF-IDF": (terms[ours] @ terms[theirs].T).toarray() / 2}
+    if notebook:
+        whole, key = map(Encoder.load().encode, (texts, keys))
+        found["notebook"] = whole[ours] @ whole[theirs].T + 0.5 * found["TF-IDF"]
+        found["notebook"] += 0.3 * key[ours] @ key[theirs].T
+    return found
 
 
-def nearest(
-    new: pd.DataFrame, bank: pd.DataFrame, count: int, encoder: Encoder | None
-) -> dict[str, pd.DataFrame]:
-    """Each new item's nearest by stem and options and, if it has a key, by stem and key."""
-    rankings, items = {}, pd.concat([new, bank]).reindex(columns=["stem", "options", "key"])
-    views = {"stem and options": _with_options}
-    if "key" in new:
-        views["stem and key"] = _with_key
-    if encoder and "key" in new:
-        del views["stem and options"]  # embedding the bank once more takes minutes
-    for view, text_of in views.items():
-        for name, rows in vectors(list(map(text_of, items.itertuples())), encoder).items():
-            scores = rows[len(new) :] @ rows[: len(new)].T
-            scores = scores.toarray() if sparse.issparse(scores) else scores
-            b = np.argpartition(-scores, count, axis=0)[:count].ravel()
-            a = np.tile(np.arange(len(new)), count)
-            ids = {"id_a": new.id.to_numpy()[a], "id_b": bank.id.to_numpy()[b]}
-            rankings[f"{name}, {view}"] = pd.DataFrame(ids).assign(score=scores[b, a])
-    return rankings
-
-
-def _with_options(item) -> str:
-    return " ".join([item.stem, *(item.options if np.ndim(item.options) else ())])
-
-
-def _with_key(item) -> str:
-    return " ".join([item.stem, *(item.options[place] for place in positions_of(item.key))])
+def _key(item) -> str:
+    places = positions_of(item.key) if isinstance(item.key, str) else ()
+    return " ".join(item.options[place] for place in places)

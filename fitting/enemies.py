@@ -24,7 +24,7 @@ UNITS, STEPS, BATCH, DECAY = 12, 800, 2000, 4e-4
 AGAINST = {"key_in_distractors", "key_is_wrong", "other_stimulus"}
 EITHER_WAY = {
     *("stem_size", "key_size", "weightiest_missed", "words_unshared", "numbers_unshared"),
-    *("keyed", "numeric_keys", "one_negated", "other_language"),
+    *("keyed", "numeric_keys", "one_negated", "other_language", "names"),
 }
 
 

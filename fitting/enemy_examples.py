@@ -76,14 +76,14 @@ def _examples(data: Path, matcher: Matcher) -> Iterator[Examples]:
     pool = splits.fittable(data, cases.mixed_bank(data, written.target)).reset_index(drop=True)
     bank, place = read(pool), pd.Index(pool.id).get_indexer
     is_enemy = (written["sort"] != "decoy").to_numpy()
-    weight = 6 if matcher.encoder else 3.5  # the encoder lists more of these at the same precision
+    weight = 8 if matcher.encoder else 3.5  # the encoder lists more of these at the same precision
     yield _sought("written", read(written), bank, place(written.target), is_enemy, weight, 1.5)
 
     judged = pd.read_csv(CASES / "judged_enemies.tsv", sep="\t")
     judged = judged[judged.id_a.isin(banks.id) & judged.id_b.isin(banks.id)]
     named = banks[banks.id.isin([*judged.id_a, *judged.id_b])]
     items, (a, b) = read(named), map(pd.Index(named.id).get_indexer, (judged.id_a, judged.id_b))
-    yield Examples("judged", Agreement.of(items, a, items, b), judged.enemy.to_numpy(float), 6)
+    yield Examples("judged", Agreement.of(items, a, items, b), judged.enemy.to_numpy(float), 12)
 
     for make in (cases.medical_questions, cases.radio_rewordings, cases.mmlu_rephrased):
         for lookup in make(data):

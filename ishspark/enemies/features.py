@@ -35,6 +35,8 @@ def features(pairs: Agreement) -> Features:
         "words_shared": pairs.cover("words"),
         "words_unshared": np.log1p(pairs.total("words") - pairs.shared("words")),
         "numbers_unshared": np.log1p(own_numbers(pairs)),
+        # Two questions on one film or one person mostly ask different things.
+        "names": np.sqrt(pairs.mark("names").clip(0, 0.25)),
         "key_size": np.log1p(pairs.total("key")),
         "other_language": ~pairs.both_have("english"),
         "keyed": pairs.both_have("key"),

@@ -30,6 +30,7 @@ MARKS = np.dtype(
         ("media", np.uint32),  # 0 if there are none
         ("right", np.uint32),  # one key; 0 if there is none
         ("wrong", np.uint32, DISTRACTORS_MARKED),
+        ("names", np.float32),  # the share of an English stem's words that are names
         ("formula", np.bool_),  # the key is one, so its symbols and their order count
         ("numeric", np.bool_),  # the key is a number, perhaps with a unit
         ("negated", np.bool_),  # the question asks for what is NOT, EXCEPT, false or least
@@ -69,6 +70,8 @@ def mark_items(parts: Parts, language: str) -> Marks:
         found = map(underlines, parts.details.filter(marked).to_pylist())
         marks["exact"][marked] += np.fromiter(map(crc32, map(str.encode, found)), np.uint32)
     marks["english"] = language == ENGLISH
+    names = pc.count_substring_regex(parts.stem, r"[a-z,] [A-Z][a-z]").to_numpy()
+    marks["names"] = names / (pc.count_substring(parts.stem, " ").to_numpy() + 3) * marks["english"]
     marks["negated"] = are_negated(parts.question, language, question=True)
     marks["selects"] = holds(parts.question, _SELECTING)
     _mark_options(marks, parts, language)
