@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.leak_cases import Case
-from ishspark.leaks.quotes import split_stems
+from fitting.leaks.cases import Case
+from ishspark.leaks.bank.quotes import split_stems
 
 WINDOWS = [(8, 2), (12, 3), (18, 4), (27, 6), (40, 10)]
 """Words in a window, and between two windows' starts."""

@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 import docx
 
-from benchmarks.leak_cases import half_of, is_same, records
-from benchmarks.leak_copies import MARKED, STATED
 from benchmarks.leak_scanning import Bank, bank_with, documents_of
-from ishspark.leaks.index import key_positions
+from fitting.leaks.cases import half_of, is_same, records
+from fitting.leaks.copying import MARKED, STATED
+from ishspark.formats.keys import positions_of
 
 EACH = 60
 SITE_TEXT = [
@@ -30,7 +30,7 @@ def listed(item: dict, rng: random.Random, shuffle: bool = True) -> tuple[list[s
     order = rng.sample(order, len(order)) if shuffle else order
     style = rng.choice(["{}. {}", "{}) {}", "({}) {}"])
     lines = [style.format("ABCDEFGHIJ"[at], item["options"][n]) for at, n in enumerate(order)]
-    return lines, order.index(key_positions(item["key"])[0])
+    return lines, order.index(positions_of(item["key"])[0])
 
 
 def stated(item, number, shows, rng, between=(), shuffle=True) -> str:
@@ -102,7 +102,7 @@ def main() -> None:
     ending = {item["stem"]: item for item in pool if item["options"][-1].endswith("correct")}
     groups['after an option that ends in "correct"'] = rng.sample(list(ending.values()), EACH)
     asked = [i for i in pool if i["stem"].endswith("?") and "following" not in i["stem"]]
-    answers = ((item, item["options"][key_positions(item["key"])[0]]) for item in asked)
+    answers = ((item, item["options"][positions_of(item["key"])[0]]) for item in asked)
     groups["short answer"] = [
         item | {"options": [], "key": None, "answer_text": answer}
         for item, answer in rng.sample([each for each in answers if len(each[1]) < 30], EACH)

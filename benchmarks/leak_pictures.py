@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from benchmarks.leak_baselines import Nearest
-from benchmarks.leak_cases import half_of, is_same
 from benchmarks.leak_scanning import Bank, bank_with, documents_of
+from fitting.leaks.cases import half_of, is_same
 
 SCREENSHOTS, PAGES, ON_A_PAGE = 40, 8, 5
 THEMES = [

@@ -1,6 +1,6 @@
 """Time and memory of `leaks` for all the public banks against a large seeded source.
 
-python -m benchmarks.leak_scale MEGABYTES [--files N] [--encoder] [--against CHECKOUT]
+python -m benchmarks.leak_scale MEGABYTES [--prose] [--files N] [--encoder] [--against CHECKOUT]
 """
 
 import argparse
@@ -11,9 +11,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.leak_cases import records
-from benchmarks.leak_copies import MANNERS, copy
 from benchmarks.measure import data_folder, ishspark
+from fitting.leaks.cases import records
+from fitting.leaks.copying import MANNERS, copy
 from ishspark.storage import saved_tables
 
 BLOCK = 20_000
@@ -53,9 +53,19 @@ def write_sources(folder: Path, megabytes: int, files: int) -> set[str]:
     return {id for id, _, _ in made}
 
 
+def write_prose(folder: Path, megabytes: int) -> set[str]:
+    """A biology textbook, once for each megabyte. Nothing is planted."""
+    folder.mkdir()
+    text = "\n\n".join(section["text"] for section in records("real/leaks/innocent_biology"))
+    for number in range(megabytes):
+        (folder / f"{number:05}.txt").write_text(f"{number}\n{text}"[: 10**6], "utf-8")
+    return set()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("megabytes", type=int)
+    parser.add_argument("--prose", action="store_true", help="a textbook, against medical items")
     parser.add_argument("--files", type=int, default=1)
     parser.add_argument("--encoder", action="store_true", help="also time it with the encoder")
     parser.add_argument("--against", type=Path, help="also time another checkout")
@@ -65,14 +75,19 @@ def main() -> None:
     runs |= {str(given.against): ([], given.against.resolve())} if given.against else {}
     with tempfile.TemporaryDirectory() as scratch:
         sources, out = Path(scratch, "sources"), Path(scratch, "out")
-        planted = write_sources(sources, given.megabytes, given.files)
-        command = ["leaks", data_folder() / "banks", "--sources", sources, "--out", out]
+        if given.prose:
+            planted = write_prose(sources, given.megabytes)
+            bank = [data_folder() / f"banks/{name}.jsonl" for name in ("medqa", "medmcqa")]
+        else:
+            planted = write_sources(sources, given.megabytes, given.files)
+            bank = [data_folder() / "banks"]
+        command = ["leaks", *bank, "--sources", sources, "--out", out]
         for name, (flags, checkout) in runs.items():
             run = ishspark(*command, "--overwrite", *flags, checkout=checkout)
             manifest = json.loads((out / "manifest.json").read_text())
             found = saved_tables.read(f"{out}/retire.parquet", ["id"])["id"].to_pylist()
-            recall = len(planted.intersection(found)) / len(planted)
-            print(f"{name}: {run}; {manifest['tables']['leaks']:,} rows, recall {recall:.1%}")
+            recall = f", recall {len(planted & {*found}) / len(planted):.1%}" if planted else ""
+            print(f"{name}: {run}; {manifest['tables']['leaks']:,} rows{recall}")
             print(manifest["timings"], flush=True)
 
 

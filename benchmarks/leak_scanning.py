@@ -3,16 +3,21 @@
 import random
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 
 import pyarrow as pa
 
-from benchmarks.leak_cases import WRITTEN_FROM, records, shared_meanings
-from ishspark.leaks.indexing import LeakIndex
+from fitting.leaks.cases import WRITTEN_FROM, records
+from ishspark.leaks.bank.index import LeakIndex
+from ishspark.leaks.bank.lexicon import ANALYZER
+from ishspark.leaks.judge import SecondReader
 from ishspark.leaks.scanner import Scanner
 from ishspark.leaks.settings import DEFAULT_CUT
 from ishspark.leaks.sources.documents import Extractor
 from ishspark.leaks.sources.pieces import Document, cut, overlap_for
+from ishspark.matching.matcher import Matcher
 from ishspark.similarity.space.space import Space
+from ishspark.text.versions import DEFAULT_ENCODER
 
 BANK_ITEMS = 11_000
 
@@ -31,22 +36,28 @@ def documents_of(files: Mapping[str, bytes]) -> list[tuple[str, Document]]:
     return [(name, part) for name, part in parts if isinstance(part, Document)]
 
 
+@cache
+def second_reader() -> SecondReader:
+    return SecondReader(Matcher.load(encoder=DEFAULT_ENCODER))
+
+
 class Bank:
-    def __init__(self, items: list[dict], index: LeakIndex | None = None) -> None:
+    def __init__(self, items: list[dict], language: str = "en") -> None:
         self.items = {item["id"]: item for item in items}
         columns = dict.fromkeys(name for item in items for name in item)
         table = pa.table({name: [item.get(name) for item in items] for name in columns})
         # ISH is not judged here, so a small space will do.
         space = Space.from_texts(item["stem"] for item in random.Random(0).choices(items, k=200))
-        self.scanner = Scanner(index or LeakIndex.of(table), space, DEFAULT_CUT)
-        self.overlap = overlap_for(table)
+        index = LeakIndex.of(table, analyzer=replace(ANALYZER, language=language))
+        self.scanner, self.overlap = Scanner(index, space, DEFAULT_CUT), overlap_for(table)
 
     def scan(
         self, documents: Iterable[tuple[str, Document]], encoder: bool = False, leads: bool = False
     ) -> list[dict]:
         """A row for each item, so also for those grouped under another."""
-        scanner = replace(self.scanner, meanings=shared_meanings() if encoder else None)
+        scanner = replace(self.scanner, reader=second_reader() if encoder else None)
         pieces = [piece for name, one in documents for piece in cut(one, name, None, self.overlap)]
-        rows = (row for table in scanner([pieces]) for row in table.to_pylist())
-        rows = (row for row in rows if leads or not row["is_lead"])
+        rows = [row for table in scanner([pieces]) for row in table.to_pylist()]
+        self.accounts = {row["source"]: row["account"] for row in rows if row["account"]}
+        rows = [row for row in rows if not row["account"] and (leads or not row["is_lead"])]
         return [row | {"id": id} for row in rows for id in [row["id"], *row["copies"]]]

@@ -8,9 +8,9 @@ import sys
 from collections import Counter
 
 from benchmarks.leak_baselines import sliding_tfidf, thirteen_grams
-from benchmarks.leak_cases import TWIN, Case, identity, judge, planted, records, reworded
-from benchmarks.leak_copies import MANNERS
 from benchmarks.leak_scanning import Bank
+from fitting.leaks.cases import TWIN, Case, identity, judge, planted, records, reworded
+from fitting.leaks.copying import MANNERS
 from ishspark.leaks.sources.pieces import Document
 
 SEED = 1000
@@ -19,10 +19,10 @@ PLANTED = [
 ]  # fmt: skip
 """Files, copies in each manner, and how close to a bank item another question may be."""
 REWORDED = [
-    ("mmlu_rephrased", 1_000, 4), ("mmlu_rephrased", None, 4),
+    ("mmlu_rephrased", 1_000, 2), ("mmlu_rephrased", None, 2),
     ("medical_questions", None, 2), ("drug_name_swaps", None, 2),
 ]  # fmt: skip
-"""The set, how many other items the bank holds (None: all), and the number of seeds."""
+"""The set, how many other items the bank holds (None: all), and the number of turns."""
 
 
 def scan(case: Case, bank: Bank, encoder: bool = False) -> list[dict]:
@@ -76,7 +76,7 @@ def best_baseline(cases: list[Case]) -> Counter[str]:
 
 def show_reworded(encoder: bool) -> None:
     for name, others, seeds in REWORDED:
-        cases = [reworded(name, "test", SEED + seed, others) for seed in range(seeds)]
+        cases = [reworded(name, "test", SEED + n // 2, others, n % 2) for n in range(seeds)]
         totals = {"ishspark": Counter(), "with the encoder": Counter(), "13-grams": Counter()}
         for case in cases:
             bank = Bank(case.bank)

@@ -8,22 +8,24 @@ import pyarrow as pa
 import regex
 from rapidfuzz import fuzz
 
-from ishspark.leaks.keys import find_key, key_of
+from ishspark.leaks.answers.exposure import find_key, key_of
+from ishspark.leaks.claims import Match
+from ishspark.leaks.copies.verify import QUESTION_SHARE
 from ishspark.leaks.places import Places
-from ishspark.leaks.rivals import Match
-from ishspark.leaks.verify import QUESTION_SHARE
-from ishspark.leaks.words import digest, squash
+from ishspark.leaks.words import digest
 from ishspark.similarity.search.bank import EncodedBank
 from ishspark.similarity.space.space import Space
 from ishspark.text.analyzer import Analyzer
+from ishspark.text.spellings import letters_and_signs
 from ishspark.text.tokens import item_text
 
-KINDS = VERBATIM, EDITED, REWORDED, RECALLED, OPTIONS_ONLY = [
+KINDS = VERBATIM, EDITED, REWORDED, RECALLED, OPTIONS_ONLY, EXPLAINED = [
     "verbatim",
     "edited",
     "reworded",
     "recalled",
     "options only",
+    "explained",
 ]
 """From the worst down."""
 CONTEXT = 160
@@ -63,7 +65,7 @@ def describe(
 def _row(places: Places, match: Match, analyzer: Analyzer) -> dict[str, Any]:
     text, is_aligned = places.piece["text"], "cover" in match
     start, end = _whole_span(text, match) if is_aligned else (match["start"], match["end"])
-    letters, place = squash(text[start:end]), places.of(start)
+    letters, place = letters_and_signs(text[start:end]), places.of(start)
     row = place | {
         "id": match["id"],
         "source": places.piece["source"],
@@ -71,7 +73,7 @@ def _row(places: Places, match: Match, analyzer: Analyzer) -> dict[str, Any]:
         "start": start - place["origin"],
         "end": end - place["origin"],
         "score": match["score"],
-        "kind": _kind(match, letters) if is_aligned else RECALLED,
+        "kind": _kind(match, letters) if is_aligned else match["kind"],
         "excerpt": text[start:end],
         "before": text[max(start - CONTEXT, 0) : start],
         "after": text[end : end + CONTEXT],
@@ -115,10 +117,10 @@ def _kind(match: Match, letters: str) -> str:
 
     # Signs at the edges, such as the minus of a last option, lie outside the span's words.
     def copied(text: str) -> bool:
-        return squash(text).strip("-+=<>") in letters
+        return letters_and_signs(text).strip("-+=<>") in letters
 
     if copied(match["question"]) or copied(match["stem"]):
         return VERBATIM if all(map(copied, match["options"] or [])) else EDITED
     shortened = match["purity"] >= 0.85 and match["swapped"] <= 0.05 and match["in_sequence"] >= 0.9
-    mistyped = fuzz.partial_ratio(squash(match["question"]), letters, score_cutoff=89)
+    mistyped = fuzz.partial_ratio(letters_and_signs(match["question"]), letters, score_cutoff=89)
     return EDITED if shortened or mistyped else REWORDED

@@ -1,9 +1,8 @@
 """The page of `leaks`: each item beside the passages that give it away."""
 
-from collections.abc import Callable, Sequence
-
 import pyarrow.compute as pc
 
+from ishspark.leaks.provenance import UNRELATED
 from ishspark.report.marking import Item, Text, read_items
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Result, Row, among
@@ -13,6 +12,7 @@ LEAKS_SHOWN = 2_500
 LEADS_SHOWN, LEAD_BYTES = 600, 1_500_000
 ROWS_SHOWN = 300
 WORST_ITEMS = ["-key_exposed", "-sources", "-score", "id"]
+BEST_LEADS = ["item_rank", "-score", "source", "row", "start"]
 WORST_LEAKS = ["-key_exposed", "-score", "id", "source", "row", "start"]
 
 
@@ -24,16 +24,6 @@ def shown_leak(row: Row, item: Item) -> Row:
         | row
         | {"item": item, "passage": passage, "tally": None}
     )
-
-
-def _by_post(leads: Sequence[Row]) -> Callable[[Row], tuple[int, int]]:
-    """An order that keeps a post's leads together, where its best stands."""
-
-    def post(lead: Row) -> tuple[object, ...]:
-        return tuple(lead.get(name) for name in ("source", "row", "url", "message", "start"))
-
-    firsts = {post(lead): place for place, lead in reversed(list(enumerate(leads)))}
-    return lambda lead: (firsts[post(lead)], lead["rank"])
 
 
 def leaks(result: Result) -> str:
@@ -52,16 +42,17 @@ def leaks(result: Result) -> str:
     for row in rows:
         row["verdict"] = "leak" if (row["evidence_id"], row["source"]) in confirmed else None
     top = top._replace(rows=rows, total=result.size("leaks"))
-    leads = result.top("leads", ["-score", "source", "row", "start", "rank"], LEADS_SHOWN)
+    leads = result.top("leads", BEST_LEADS, LEADS_SHOWN)
     likely = read_items(result, "lead_items", (lead["id"] for lead in leads.rows))
     leads = leads._replace(rows=[shown_leak(lead, likely[lead["id"]]) for lead in leads.rows])
+    is_related = (pc.field("items") > 0) | (pc.field("looks_like") != UNRELATED)
     return render_page(
         "leaks/leaks",
         result,
         cards=render_cards("leaks/leak", top, lambda leak: places[leak["id"]]),
-        leads=render_cards("leaks/leak", leads, _by_post(leads.rows), LEAD_BYTES),
+        leads=render_cards("leaks/leak", leads, lambda lead: lead["item_rank"], LEAD_BYTES),
         judging={"sort": "leaks"},
         topics=result.top("topics", ["-share", "-items", "topic"], ROWS_SHOWN),
-        sources=result.top("sources", ["-items", "source"], ROWS_SHOWN, pc.field("items") > 0),
+        sources=result.top("sources", ["-items", "-coverage", "source"], ROWS_SHOWN, is_related),
         skipped=result.head("skipped", ROWS_SHOWN),
     )

@@ -5,6 +5,7 @@ tasks, many small ones by few, and neither the text nor the bank passes through 
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,18 +20,19 @@ from ishspark.engine.shards import Shards, from_table
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.leaks import summary
+from ishspark.leaks.bank.index import LeakIndex
+from ishspark.leaks.bank.lexicon import ANALYZER
 from ishspark.leaks.evidence import LEAK_SCHEMA
 from ishspark.leaks.history import History
-from ishspark.leaks.indexing import LeakIndex
-from ishspark.leaks.lexicon import ANALYZER
-from ishspark.leaks.meaning import Meanings
+from ishspark.leaks.judge import SecondReader
+from ishspark.leaks.provenance import JUDGEMENT, Account
 from ishspark.leaks.scanner import FINDING_SCHEMA, Scanner
 from ishspark.leaks.settings import BYTES_A_WORD, LeakSettings
 from ishspark.leaks.sources.bundles import READ_SCHEMA, write_bundles
 from ishspark.leaks.sources.documents import Collected, Extractor, Files
 from ishspark.leaks.sources.pieces import overlap_for
 from ishspark.leaks.verdicts import Verdicts
-from ishspark.models.encoder import Encoder
+from ishspark.matching.matcher import Matcher
 from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
 from ishspark.storage import filesystem, saved_tables
@@ -44,7 +46,7 @@ TASK_PICTURES = 8
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".gif", ".bmp")
 ORDERS = {
     "leaks": ["id", "-score", "source", "row", "url", "start"],
-    "leads": ["source", "sheet", "row", "url", "line", "start", "rank"],
+    "leads": ["item_rank", "-score", "source", "sheet", "row", "url", "start"],
 }
 
 Rows: TypeAlias = pa.Table | Shards[pa.Table]
@@ -119,8 +121,8 @@ def scan(
         nothing = Shards(list, [[LEAK_SCHEMA.empty_table()]])
         return Found(nothing, nothing, READ_SCHEMA.empty_table())
     analyzer = replace(ANALYZER, language=job.language, glossary=glossary)
-    meanings = Meanings(Encoder.load(settings.encoder), analyzer) if settings.encoder else None
-    if meanings and not meanings.encoder.is_default:
+    matcher = Matcher.load(job.language, glossary, settings.encoder)
+    if matcher.encoder and not matcher.encoder.is_default:
         job.warn("scores were fitted for the default encoder: with this one, check --min-score")
     items = from_table(job.engine, bank) if isinstance(bank, pa.Table) else bank
     sizes = items.map(lambda rows: (len(rows), overlap_for(rows)))
@@ -142,9 +144,11 @@ def scan(
     # Consecutive bundles make a task, so that a source's leaks stay together in the output.
     files = saved_tables.part_files(job.scratch("bundles"))
     size = min(max(len(files) // (32 * job.engine.cores), 1), TASK_BUNDLES)
-    scanner = Scanner(index, space, settings.min_score, meanings)
+    scanner = Scanner(index, space, settings.min_score, matcher.encoder and SecondReader(matcher))
     work = Shards(partial(_scan, scanner), list(chunked(files, size)) or [[]])
     rows = job.checkpoint("scan", work, FINDING_SCHEMA, "Scanning")
+    read = _with_judgements(job, read, rows, sum(counts))
+    rows = rows.map(lambda part: part.filter(part["account"].is_null()).drop_columns("account"))
     rows = verdicts.applied(job, rows) if verdicts else rows
     return Found(rows.map(partial(_sort, False)), rows.map(partial(_sort, True)), read)
 
@@ -153,17 +157,51 @@ def _scan(scanner: Scanner, files: list[str]) -> Iterator[pa.Table]:
     return scanner([pa.concat_tables(saved_tables.read_part(file)).to_pylist() for file in files])
 
 
+def _with_judgements(job: Job, read: pa.Table, rows: Shards[pa.Table], items: int) -> pa.Table:
+    """A source that gave no text has none."""
+    columns, parts = ["source", "source_hash", "account"], defaultdict(list)
+    told = rows.map(lambda part: part.select(columns).filter(part["account"].is_valid()))
+    for table in told.collect(job.engine, "Judging sources", threads=True):
+        for row in table.to_pylist():
+            parts[row["source"], row["source_hash"]].append(row["account"])
+    names = zip(read["source"].to_pylist(), read["source_hash"].to_pylist(), strict=True)
+    judged = [Account.total(parts[n]).judgement(items) if n in parts else {} for n in names]
+    columns = [
+        *read.drop_columns(JUDGEMENT.names).columns,
+        *pa.Table.from_pylist(judged, JUDGEMENT).columns,
+    ]
+    return pa.table(columns, READ_SCHEMA.names)
+
+
 def _sort(is_lead: bool, rows: pa.Table) -> pa.Table:
     return rows.filter(pc.field("is_lead") == is_lead).drop_columns("is_lead")
 
 
 def write_findings(job: Job, found: Found, history: History | None = None) -> None:
-    for name, rows in {"leaks": found.leaks, "leads": found.leads}.items():
-        if history:
-            mark = partial(history.mark, name)
-            rows = mark(rows) if isinstance(rows, pa.Table) else rows.map(mark)
-        order = ORDERS[name]
-        job.write_table(name, rows, LEAK_SCHEMA, sort=order, labels=summary.LABELS, threads=True)
+    for name, given in {"leaks": found.leaks, "leads": found.leads}.items():
+        rows = from_table(job.engine, given) if isinstance(given, pa.Table) else given
+        schema = given.schema if isinstance(given, pa.Table) else LEAK_SCHEMA
+        rows = rows.map(partial(history.mark, name)) if history else rows
+        if name == "leads":
+            rows, schema = (
+                _with_item_ranks(job, rows),
+                schema.append(pa.field("item_rank", "int64")),
+            )
+        job.write_table(name, rows, schema, sort=ORDERS[name], labels=summary.LABELS, threads=True)
+
+
+def _with_item_ranks(job: Job, leads: Shards[pa.Table]) -> Shards[pa.Table]:
+    """The item with the best lead is the first. Those that have leaked anyway come last."""
+    leaked = saved_tables.read(job.writer.table("leaks"), ["id"])["id"].unique()
+    best = leads.map(lambda rows: rows.group_by("id").aggregate([("score", "max")]))
+    items = pa.concat_tables(best.collect(job.engine, "Ranking leads", threads=True))
+    items = items.append_column("is_leaked", pc.is_in(items["id"], leaked))
+    ids = saved_tables.sort(items, ["is_leaked", "-score_max", "id"])["id"].unique()
+    return leads.map(
+        lambda rows: rows.append_column(
+            "item_rank", pc.add(pc.index_in(rows["id"], ids).cast("int64"), 1)
+        )
+    )
 
 
 def write(job: Job, bank: Rows, found: Found, history: History | None = None) -> None:

@@ -5,82 +5,147 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import expit
 
-from ishspark.leaks.evidence import LEAK_SCHEMA, describe
-from ishspark.leaks.index import Shard
-from ishspark.leaks.indexing import LeakIndex
-from ishspark.leaks.judge import judge
-from ishspark.leaks.lexicon import Lexicon
-from ishspark.leaks.matches import FAINT, find_matches, with_items
-from ishspark.leaks.meaning import Meanings
+from ishspark.leaks import rules
+from ishspark.leaks.bank.index import LeakIndex
+from ishspark.leaks.bank.lexicon import Lexicon
+from ishspark.leaks.bank.quotes import shows_only_passage
+from ishspark.leaks.bank.shards import Shard
+from ishspark.leaks.claims import Claims, Match
+from ishspark.leaks.copies import rivals
+from ishspark.leaks.copies.search import search
+from ishspark.leaks.evidence import EXPLAINED, LEAK_SCHEMA, RECALLED, describe
+from ishspark.leaks.haystack import Haystack
+from ishspark.leaks.judge import Features, SecondReader, judge_alignments, judge_passages
+from ishspark.leaks.passages.choosing import choose_posts
+from ishspark.leaks.passages.cutting import cut_passages
+from ishspark.leaks.passages.shortlist import ITEM, merged, shortlist
 from ishspark.leaks.places import Places
-from ishspark.leaks.recalls import ranking
-from ishspark.leaks.recalls.clues import read_clues
-from ishspark.leaks.recalls.posts import find_posts
-from ishspark.leaks.rivals import Claims, Match
-from ishspark.leaks.search import Haystack
+from ishspark.leaks.provenance import ACCOUNT, MATCH, Account
 from ishspark.leaks.settings import DEFAULT_CUT
 from ishspark.leaks.sources.pieces import Piece
 from ishspark.similarity.space.space import Space
 
-LEADS = 3
-LEAD_SCORE = 0.005
-"""A post has leads if its best item scores so much."""
+LEAD_SCORE = 0.01
 ALIGNED_LEAD_SCORE = 0.3
-"""In running text, a passage must score more to be a lead."""
-SURE = 0.8
-FINDING_SCHEMA = LEAK_SCHEMA.append(pa.field("is_lead", pa.bool_()))
+"""Nearly every sentence aligns a little with some item, so an alignment must score more."""
+SHORT_QUESTION, SHORT_SHIFT, TASK_SHIFT = 8, 0.4, 0.3
+"""Of its source's shift, so much falls on a short copied question, and on a problem that is set."""
+LEAD_SHARE = 0.49
+"""Of its score, a passage keeps so much if a rule says that it can only be a lead."""
+POST = [*ITEM, "passage", "text", "first", "last", "start", "end", "terms_shared"]
+FINDING_SCHEMA = pa.schema([*LEAK_SCHEMA, ("is_lead", pa.bool_()), ("account", ACCOUNT)])
+"""A row with an `account` is no finding, but tells of its source."""
 
 
 class Bundle:
     """Pieces of text, read once, and what the shards have found in them so far."""
 
     def __init__(self, pieces: Sequence[Piece], lexicon: Lexicon) -> None:
-        self.lexicon, self.places = lexicon, list(map(Places, pieces))
+        self.places = list(map(Places, pieces))
         self.haystack = Haystack.read([piece["text"] for piece in pieces], lexicon)
-        self.posts = find_posts(self.places)
-        self.clues = read_clues([post.said for post in self.posts], lexicon)
+        self.passages = cut_passages(self.haystack, self.places)
+        names = [(piece["source"], piece["source_hash"]) for piece in pieces]
+        self.sources = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        self.source_of = np.array([self.sources[name] for name in names], int)
         self.aligned: list[pa.Table] = []
         self.shortlists: list[pa.Table] = []
 
-    def search(self, shard: Shard, cut: float) -> None:
-        least = FAINT if cut > FAINT else 0
-        matches = find_matches(self.haystack, shard, self.lexicon, least)
-        self.aligned.append(with_items(matches, shard))
-        self.shortlists.append(ranking.candidates(self.clues, shard, self.lexicon))
+    def search(self, shard: Shard) -> None:
+        self.aligned += search(self.haystack, shard)
+        self.shortlists.append(shortlist(self.haystack, self.passages, shard))
 
-    def settle(self, cut: float, meanings: Meanings | None) -> tuple[list[Match], list[Match]]:
-        """Leaks and leads. A copy has the first claim on a passage, then the likeliest recall."""
-        least, texts = min(cut, ALIGNED_LEAD_SCORE), self.haystack.texts
-        aligned = judge(pa.concat_tables(self.aligned), texts, least, self.lexicon, meanings)
-        claims = Claims()
-        sure = [match for match in aligned if match["score"] >= DEFAULT_CUT]
-        faint = [match for match in aligned if match["score"] < DEFAULT_CUT]
-        for match in sure:
-            claims.add(match)
-        listed = ranking.merged(self.shortlists)
-        taken = [claims.is_taken(post.text, post.start, post.end) for post in self.posts]
-        listed = listed.filter(~np.array(taken, bool)[listed["post"].to_numpy()])
-        finalists = ranking.Finalists.of(self.posts, listed, self.lexicon.items)
-        recalled = finalists.scored(self.posts, meanings)
-        leaks = [match for match in sure if match["score"] >= cut]
-        leads = [match for match in sure if match["score"] < cut]
-        # The best go first, so that a lower cut only adds rows.
-        for likely in sorted(recalled + [[m] for m in faint if m["score"] >= cut], key=_precedence):
-            best = likely[0]
-            if best["score"] < min(LEAD_SCORE, cut) or not claims.is_free(best):
-                continue
-            claims.add(best)
-            if best["score"] >= cut:
-                leaks.append(best)
-            else:
-                leads += [match | {"rank": n} for n, match in enumerate(likely[:LEADS], 1)]
-        return leaks, leads + [m for m in faint if m["score"] < cut and claims.is_free(m)]
+    def settle(
+        self, cut: float, reader: SecondReader | None
+    ) -> tuple[list[Match], list[Match], list[Account]]:
+        """Leaks, leads, and an account of each source."""
+        texts, items = self.haystack.texts, self.haystack.lexicon.items
+        alignments, shortlists = (
+            rivals.in_order(pa.concat_tables(self.aligned)),
+            merged(self.shortlists),
+        )
+        aligned, listed = judge_alignments(alignments), judge_passages(shortlists)
+        aligned["odds"][
+            rules.names_only_a_topic(aligned) | rules.is_retold(aligned, listed)
+        ] = -np.inf
+        listed["odds"][rules.names_only_a_topic(listed)] = -np.inf
+        accounts = self._accounts([(alignments, aligned), (shortlists, listed)])
+        shifts = np.array([account.shifts(items) for account in accounts]).reshape(-1, 3)
+        from_bank = np.array([account.is_from_bank(items) for account in accounts], bool)
+
+        def odds_of(rows: pa.Table, of: Features, share: np.ndarray | float) -> np.ndarray:
+            shift = share * shifts[self.source_of[of["text"]], of["voice"]]
+            return (reader.revised(rows, of, texts, shift) if reader else of["odds"]) + shift
+
+        # Options, or a long question word for word, speak for themselves in any source.
+        share = np.where(aligned["is_copy"], SHORT_SHIFT * (aligned["words"] <= SHORT_QUESTION), 1)
+        odds = odds_of(alignments, aligned, (aligned["options_found"] < 0.5) * share)
+        alignments = _scored(alignments, odds, 1, min(cut, ALIGNED_LEAD_SCORE))
+        is_fact = rules.states_a_fact(listed)
+        is_lead = rules.is_printed(listed) | is_fact & ~from_bank[self.source_of[listed["text"]]]
+        odds, kinds = (
+            odds_of(shortlists, listed, np.where(listed["is_task"], TASK_SHIFT, 1)),
+            np.where(is_fact, EXPLAINED, RECALLED),
+        )
+        shortlists = shortlists.select(POST).append_column("kind", pa.array(kinds, pa.string()))
+        shortlists = _scored(
+            shortlists, odds, np.where(is_lead, LEAD_SHARE, 1), min(cut, LEAD_SCORE)
+        )
+        leaks, leads = _share_out(alignments, shortlists, texts, cut)
+        for match in leaks:
+            accounts[self.source_of[match["text"]]].leaks += 1
+        for match in leads:
+            accounts[self.source_of[match["text"]]].leads += 1
+        return leaks, leads, accounts
+
+    def _accounts(self, judged: list[tuple[pa.Table, Features]]) -> list[Account]:
+        """Passages that begin at one word count as one, and match the best item found there."""
+        starts, at = np.unique(self.passages[:, 1], return_index=True)
+        passages = np.bincount(self.source_of[self.passages[at, 0]], minlength=len(self.sources))
+        best: dict[tuple[int, int], tuple[float, str]] = {}
+        for rows, of in judged:
+            some = np.flatnonzero(of["odds"] > MATCH)
+            sources, first = self.source_of[of["text"][some]], of["first"][some]
+            places = zip(
+                sources.tolist(), starts.searchsorted(first, "right").tolist(), strict=True
+            )
+            found = zip(of["odds"][some].tolist(), rows["id"].take(some).to_pylist(), strict=True)
+            for place, match in zip(places, found, strict=True):
+                best[place] = max(match, best.get(place, match))
+        accounts = [Account(count) for count in passages.tolist()]
+        for (source, _), (_, id) in sorted(best.items()):
+            accounts[source].answered.append(id)
+        return accounts
 
 
-def _precedence(likely: list[Match]) -> tuple[float, int]:
-    """Among sure recalls, the longer has more of what was said."""
-    return -min(likely[0]["score"], SURE), likely[0]["start"] - likely[0]["end"]
+def _scored(rows: pa.Table, odds: np.ndarray, most: np.ndarray | float, least: float) -> pa.Table:
+    scores = (most * expit(odds)).round(4)
+    rows = rows.append_column("odds", pa.array(odds.round(4))).append_column(
+        "score", pa.array(scores)
+    )
+    return rows.filter((scores >= least) & (odds > -np.inf))
+
+
+def _share_out(
+    aligned: pa.Table, listed: pa.Table, texts: Sequence[str], cut: float
+) -> tuple[list[Match], list[Match]]:
+    """A copy has the first claim on its words, then the likeliest post, then a faint alignment."""
+    is_own = [not shows_only_passage(row, texts[row["text"]]) for row in aligned.to_pylist()]
+    settled, claims = rivals.settle(aligned.filter(pa.array(is_own, pa.bool_()))), Claims()
+    found = [match for match in settled if match["score"] >= DEFAULT_CUT]
+    for match in found:
+        claims.add(match)
+    leaks = [match for match in found if match["score"] >= cut]
+    leads = [match for match in found if match["score"] < cut]
+    for likely in choose_posts(listed.to_pylist(), texts, claims):
+        leaked = int(likely[0]["score"] >= cut)
+        leaks += likely[:leaked]
+        leads += [match | {"rank": rank} for rank, match in enumerate(likely, 1) if rank > leaked]
+    for match in settled:
+        if match["score"] < DEFAULT_CUT and not (claims.is_taken(match) or claims.is_repeat(match)):
+            (leaks if match["score"] >= cut else leads).append(match)
+    return leaks, leads
 
 
 @dataclass(frozen=True)
@@ -88,17 +153,27 @@ class Scanner:
     index: LeakIndex
     space: Space
     min_score: float
-    meanings: Meanings | None = None
+    reader: SecondReader | None = None
 
     def __call__(self, bundles: Sequence[Sequence[Piece]]) -> Iterator[pa.Table]:
-        """The rows of `leaks` and of `leads`, told apart by `is_lead`."""
+        """Tables of `FINDING_SCHEMA`."""
         lexicon = self.index.lexicon
         opened = [Bundle(pieces, lexicon) for pieces in bundles]
-        for parcel in self.index.shards if opened else ():
-            shard = parcel.load()
+        for stash in self.index.shards if opened else ():
+            shard = stash.load()
             for bundle in opened:
-                bundle.search(shard, self.min_score)
+                bundle.search(shard)
         for bundle in opened:
-            for is_lead, matches in enumerate(bundle.settle(self.min_score, self.meanings)):
-                rows = describe(bundle.places, matches, lexicon.analyzer, self.space)
-                yield rows.append_column("is_lead", pa.repeat(bool(is_lead), len(rows)))
+            yield from self.findings(bundle)
+
+    def findings(self, bundle: Bundle) -> Iterator[pa.Table]:
+        *found, accounts = bundle.settle(self.min_score, self.reader)
+        for is_lead, matches in enumerate(found):
+            rows = describe(bundle.places, matches, self.index.lexicon.analyzer, self.space)
+            added = pa.repeat(bool(is_lead), len(rows)), pa.nulls(len(rows), ACCOUNT)
+            yield pa.table([*rows.columns, *added], schema=FINDING_SCHEMA)
+        told = [
+            {"source": source, "source_hash": hash, "account": vars(account)}
+            for (source, hash), account in zip(bundle.sources, accounts, strict=True)
+        ]
+        yield pa.Table.from_pylist(told, FINDING_SCHEMA)

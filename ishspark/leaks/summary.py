@@ -14,10 +14,14 @@ from ishspark.job.job import Job
 from ishspark.leaks import rollups
 from ishspark.leaks.evidence import KINDS
 from ishspark.leaks.history import History
+from ishspark.leaks.provenance import FROM_BANK
 from ishspark.leaks.sources.unread import unread
 from ishspark.storage import saved_tables
 
-LABELS = ["source", "source_hash", "kind", "topic", "status", "cause", "copies", "cell", "message"]
+LABELS = [
+    "source", "source_hash", "kind", "topic", "status", "cause", "copies", "cell", "message",
+    "looks_like", "why",
+]  # fmt: skip
 """What `--no-text` keeps. A URL often spells out its page's question, so it is not among them."""
 SHOWN = 5
 
@@ -95,6 +99,12 @@ def _tell_sources(job: Job, sources: pa.Table, skipped: pa.Table) -> None:
     job.say(
         f"Sources: {whole:,} of {len(status):,} read in full; {characters:,} characters scanned"
     )
+    guides = sources.filter(pc.field("looks_like") == FROM_BANK).sort_by(
+        [("coverage", "descending")]
+    )
+    job.count(sources_from_bank=len(guides))
+    for row in guides.slice(0, SHOWN).to_pylist():
+        job.say(f"  {row['source']} looks {FROM_BANK}: {row['why']}")
     if not len(skipped):
         return
     job.warn(

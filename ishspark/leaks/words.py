@@ -6,26 +6,38 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
 from ishspark.text.analyzer import PAPER, Analyzer
 from ishspark.text.located import Located, spelling
-from ishspark.text.tokens import Tokens, fold
+from ishspark.text.negation import are_negated
+from ishspark.text.tokens import Tokens
 
-NAME = 1
-"""Capitalised inside a sentence. Rewording keeps names and numbers; another question does not."""
-NUMBER = 2
-OPENS = 4
-"""Begins a sentence."""
-LINE = 8
-"""Begins a line."""
-LABEL = 16
-"""Looks like the label of an option, such as `B.` or `(c)`."""
-UNKNOWN = 32
-"""Neither in the bank nor common English: perhaps a typo."""
-AFTER_QUESTION = 128
-"""Follows a question mark."""
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Flags = NDArray[np.uint16]
+
+(
+    NAME,  # capitalised inside a sentence: rewording keeps names, and another question does not
+    NUMBER,
+    SYMBOL,  # a number or a lone letter
+    CAPITAL,
+    NEGATES,  # a question: NOT, except, least
+    OPENS,  # a sentence
+    LINE,  # begins one
+    PARAGRAPH,  # begins one
+    LABEL,  # of an option, such as `B.` or `(c)`
+    AFTER_SIGN,  # of mathematics
+    AFTER_QUESTION,  # mark
+    BEFORE_QUESTION,
+    BEFORE_STOP,
+    UNKNOWN,  # neither in the bank nor common English: perhaps a typo
+    KEY,  # in an item's right answer
+    TALK,  # of the telling, which no item is expected to hold
+) = (1 << bit for bit in range(16))
 
 _SENTENCE_END = regex.compile(r"[.?!:…]\S*\s|[。？！]|\n\s*\n|\t")
 _STARTERS = re.compile(
@@ -33,12 +45,18 @@ _STARTERS = re.compile(
     "The|This|These|It|One|An|All"
 )
 """With a capital, these begin a sentence even where the one before has no full stop."""
-_LAYOUT = regex.compile(r"(?:[^\p{L}\p{N}\p{Sm}%.\-]|[|~]|\.(?!\d)|(?<=\p{L})-(?=\s*\p{Ll}))+")
-
-
-def squash(text: str) -> str:
-    """A text without case, spaces or punctuation, but with its signs: `Rh+` is not `Rh-`."""
-    return _LAYOUT.sub("", fold(text), concurrent=False)
+_BEFORE = {
+    OPENS: _SENTENCE_END,
+    LINE: re.compile("\n"),
+    PARAGRAPH: re.compile(r"\n\s*\n"),
+    AFTER_SIGN: re.compile(r"[+*^=/<>~$\\]"),
+    AFTER_QUESTION: re.compile("[?？]"),
+}
+_AFTER = {
+    LABEL: re.compile(r"^[.)\]:]"),
+    BEFORE_QUESTION: re.compile("[?？]"),
+    BEFORE_STOP: re.compile(r"^[)\"'”]*[.。]"),
+}
 
 
 def digest(*parts: str) -> int:
@@ -52,36 +70,42 @@ class Words:
     """Text i holds words `offsets[i]:offsets[i + 1]`. Positions count from each text's start."""
 
     spellings: list[str]
-    codes: NDArray[np.int32]
-    flags: NDArray[np.uint8]
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
-    offsets: NDArray[np.int64]
+    codes: Ints
+    flags: Flags
+    starts: Longs
+    ends: Longs
+    offsets: Longs
 
     @classmethod
     def from_texts(cls, texts: Sequence[str], analyzer: Analyzer = PAPER) -> "Words":
         located = Located.from_texts(texts)
-        typed, flags = located.typed, _flags(located.typed, located.gaps)
+        typed, flags = located.typed, _flags(located.typed, located.gaps, analyzer.language)
         starts, ends = located.starts, located.ends
         if analyzer.glossary:
             typed, first, last = analyzer.glossed(typed)
             flags, starts, ends = flags[first], starts[first], ends[last]
             flags[1:][first[1:] == first[:-1]] = 0
-        codes = typed.codes.astype(np.int32, copy=False)
-        return cls(list(map(spelling, typed.words)), codes, flags, starts, ends, typed.offsets)
+        spelled = typed.respell(map(spelling, typed.words))
+        return cls(spelled.words, spelled.codes, flags, starts, ends, typed.offsets)
 
 
-def _flags(words: Tokens, between: Tokens) -> NDArray[np.uint8]:
-    typed, codes, gaps = words.words, words.codes, between.words
-    capital = np.array([word[0].isupper() for word in typed], bool)[codes]
-    number = np.array([word[0].isdigit() for word in typed], bool)[codes]
-    letter = np.array([len(word) == 1 and word in "ABCDEFabcdef" for word in typed], bool)[codes]
-    before, after = between.codes[:-1], between.codes[1:]
-    line = np.array(["\n" in gap for gap in gaps], bool)[before]
-    opens = np.array([bool(_SENTENCE_END.search(gap)) for gap in gaps], bool)[before]
-    label = letter & np.array([gap.startswith((".", ")", "]", ":")) for gap in gaps], bool)[after]
-    starter = np.array([bool(_STARTERS.fullmatch(word)) for word in typed], bool)[codes]
-    opens |= label | starter | (line & capital)
-    flags = NAME * (capital & ~opens) + NUMBER * number + OPENS * opens + LINE * line
-    asked = np.array(["?" in gap for gap in gaps], bool)[before]
-    return (flags + LABEL * label + AFTER_QUESTION * asked).astype(np.uint8)
+def _flags(words: Tokens, gaps: Tokens, language: str) -> Flags:
+    def of_gaps(patterns: dict) -> Flags:
+        found = (sum(flag for flag in patterns if patterns[flag].search(gap)) for gap in gaps.words)
+        return np.fromiter(found, np.uint16)[gaps.codes]
+
+    own = np.fromiter((_typed(word) for word in words.words), np.uint16)
+    own[are_negated(pa.array(words.words, pa.string()), language, question=True)] |= NEGATES
+    own, after = own[words.codes], of_gaps(_AFTER)[1:]
+    flags = (own | after | of_gaps(_BEFORE)[:-1]) & ~np.uint16(LABEL) | (own & after & LABEL)
+    flags[(flags & LABEL > 0) | (flags & (LINE | CAPITAL) == LINE | CAPITAL)] |= OPENS
+    flags[flags & (CAPITAL | OPENS) == CAPITAL] |= NAME
+    return flags
+
+
+def _typed(word: str) -> int:
+    label = LABEL * (len(word) == 1 and word in "ABCDEFabcdef")
+    symbol = SYMBOL * (len(word) == 1 and word.isascii())
+    if word[0].isupper():
+        return label | symbol | CAPITAL | OPENS * bool(_STARTERS.fullmatch(word))
+    return label | symbol | (NUMBER | SYMBOL) * word[0].isdigit()

@@ -55,3 +55,20 @@ def test_a_message_keeps_its_author_and_time(found, name, id, author, time):
 def test_a_pdf_gives_the_copies_that_a_plain_page_would(found, name, numbers):
     copies = [(row["id"], row["kind"]) for row in found[name]]
     assert copies == [(f"L{number}", "verbatim") for number in numbers]
+
+
+def test_headings_retire_nothing(cli, tmp_path):
+    stems = {
+        "Which of the following is not a tumor suppressor gene?": "RET,WT1,Rb,p53",
+        "Neural crest cells give rise to all except": "Dura,Melanocytes,Odontoblasts,Glia",
+        "Chickenpox (varicella) is characterised by": "Crops of rash,Umbilication,Scars,Palms",
+    }
+    rows = [f"{n},{stem},{options},A" for n, (stem, options) in enumerate(stems.items())]
+    (tmp_path / "bank.csv").write_text("\n".join(["id,stem,a,b,c,d,key", *rows]))
+    assert scan(cli, tmp_path / "out", tmp_path / "bank.csv", FAULTS / "headings.md") == {}
+    assert not pq.read_table(tmp_path / "out" / "leads.parquet").num_rows
+
+
+def test_headings_retire_nothing_of_a_real_bank(cli, tmp_path, data):
+    bank = data / "banks" / "medmcqa.jsonl"
+    assert scan(cli, tmp_path / "out", bank, FAULTS / "headings.md") == {}

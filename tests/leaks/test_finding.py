@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 import ishspark
-from benchmarks.leak_copies import MANNERS, copy
-from ishspark.leaks.indexing import LeakIndex
+from fitting.leaks.copying import MANNERS, copy
+from ishspark.leaks.bank.index import LeakIndex
 from ishspark.leaks.scanner import Scanner
 from ishspark.leaks.sources.pieces import Document, cut, overlap_for
 from ishspark.similarity.space.space import Space
@@ -168,6 +168,7 @@ def test_seams_shards_and_the_order_of_the_bank_change_nothing(bank):
         table = pa.Table.from_pylist(items)
         pieces = list(cut(Document(text, line=1), "source", None, overlap_for(table), size))
         found = pa.concat_tables(Scanner(LeakIndex.of(table, shard_words), space, 0.5)([pieces]))
+        found = found.filter(found["account"].is_null())
         return found.sort_by([("start", "ascending"), ("id", "ascending")])
 
     whole = scan(items, 10**6, 10**6)
@@ -176,11 +177,12 @@ def test_seams_shards_and_the_order_of_the_bank_change_nothing(bank):
     assert scan(items[::-1], 200, 10**6).to_pylist() == whole.to_pylist()
 
 
-def test_the_encoder_settles_a_rewording_that_words_leave_in_doubt(find):
+def test_the_encoder_revises_a_rewording_that_is_in_doubt(find):
     pytest.importorskip("onnxruntime")
     texts = f"{PROSE}Of all human bones, which has the greatest length? {PROSE}", PROSE + OIL, ""
-    assert list(map(ids, find(*texts))) == [[], ["CHE-07"], []]
+    [doubted], *_ = find(*texts, min_score=0.3)
     reworded, copied, nothing = find(*texts, encoder="Xenova/all-MiniLM-L6-v2")
+    assert reworded[0]["score"] != doubted["score"]
     assert [(row["id"], row["kind"]) for row in reworded] == [("MED-09", "reworded")]
     assert (ids(copied), nothing) == (["CHE-07"], [])
 

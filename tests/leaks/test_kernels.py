@@ -6,20 +6,20 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from benchmarks.leak_fitting import export
-from ishspark.leaks import candidates, meaning
-from ishspark.leaks.align import IN_ORDER, best_window
-from ishspark.leaks.candidates import find_candidates, needed_weights
-from ishspark.leaks.features import FEATURES
-from ishspark.leaks.indexing import LeakIndex
-from ishspark.leaks.judge import JUDGED
-from ishspark.leaks.lexicon import Stream
-from ishspark.leaks.recalls.clues import read_clues
-from ishspark.leaks.recalls.shortlist import LEAST_SHARED, SHORTLIST, shortlist
-from ishspark.leaks.trees import linear_log_odds, log_odds, shipped, shipped_trees
-from ishspark.leaks.typos import Spellings, _edit_distance
-from ishspark.leaks.words import Words
-from ishspark.text.analyzer import PAPER
+from fitting.leaks.models import export
+from ishspark.leaks import judge
+from ishspark.leaks.bank.index import LeakIndex
+from ishspark.leaks.bank.lexicon import FUNCTION_WORD, Stream
+from ishspark.leaks.bank.shards import ASKED, DISTRACTOR, QUOTED, SMALL_ITEM, right_answers
+from ishspark.leaks.bank.typos import Spellings, _edit_distance
+from ishspark.leaks.copies import candidates
+from ishspark.leaks.copies.align import IN_ORDER, best_window
+from ishspark.leaks.copies.candidates import find_candidates, needed_weights
+from ishspark.leaks.fitted import copy_odds, log_odds, shipped
+from ishspark.leaks.haystack import Haystack
+from ishspark.leaks.letters import GRAM_BITS, grams_of
+from ishspark.leaks.passages.shortlist import shortlist
+from ishspark.leaks.words import KEY, TALK, Words
 from ishspark.text.passages import find_passages
 
 
@@ -51,7 +51,7 @@ def test_candidates_are_those_that_a_plain_window_gives(bank, monkeypatch):
             window = terms[max(place - anchors.reach[probe], 0) : place + 1]
             if weights[np.isin(own, window)].sum() >= needed[probe]:
                 expected.add((item, place))
-    stream = Stream(terms, terms, np.full(300, 5, np.float32), np.zeros(300, np.uint8))
+    stream = Stream(terms, terms, np.full(300, 5, np.float32), np.zeros(300, np.uint16))
     rows = find_candidates(stream, np.array([0, len(terms)]), anchors, len(bank))[:, :4]
     assert len(expected) > 20
     assert {(item, last) for item, _, _, last in rows} <= expected
@@ -78,7 +78,7 @@ def test_the_best_window_is_that_of_trying_every_one(seed, least):
             if gain <= -6:
                 break
             windows += [(start, place + 1, gain)] if gain >= least else []
-    found = best_window(slots, ordered.astype("u1"), costs, gaps, supply, worth, longest, least / 1)
+    found = best_window(slots, ordered.astype("u2"), costs, gaps, supply, worth, longest, least / 1)
     assert found[2] == pytest.approx(max(gain for _, _, gain in windows), abs=1e-3)
     assert pytest.approx(found, abs=1e-3) in windows
 
@@ -91,38 +91,57 @@ def test_trees_give_the_log_odds_of_scikit_learn():
     np.testing.assert_allclose(log_odds(features, export(model)), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize(("name", "features"), [("screen", FEATURES), ("judge", JUDGED)])
-def test_the_shipped_trees_predict_as_they_did_when_fitted(name, features):
-    saved = shipped(name)
-    assert saved["features"] == list(features)
-    odds = log_odds(np.array(saved["checks"]["rows"], np.float32), shipped_trees(name))
-    np.testing.assert_allclose(odds, saved["checks"]["log_odds"], atol=1e-3)
+def test_the_shipped_trees_predict_as_they_did_when_fitted():
+    saved = shipped("trees")
+    features = dict(zip(saved["features"], np.array(saved["checks"]["rows"]).T, strict=True))
+    np.testing.assert_allclose(copy_odds(features), saved["checks"]["log_odds"], atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["recall_fit", "recall", "recall_meaning", "senses", "meaning"])
-def test_the_shipped_regressions_predict_as_they_did_when_fitted(name):
-    saved = shipped(name)
-    features = dict(zip(saved["weights"], np.array(saved["checks"]["rows"]).T, strict=True))
-    np.testing.assert_allclose(
-        linear_log_odds(name, features), saved["checks"]["log_odds"], atol=0.01
-    )
-
-
-def test_shortlists_are_the_plain_sums_of_shared_rarity(bank):
+@pytest.fixture(scope="module")
+def listed(bank):
     index = LeakIndex.of(pa.Table.from_pandas(bank))
-    postings = index.shards[0].load().postings
-    postings = postings._replace(lengths=np.ones_like(postings.lengths))
-    clues = read_clues(["cyclist average speed photon energy garden area"], index.lexicon)
-    sums = np.zeros(len(bank))
-    for term, weight in zip(clues.term, clues.weight, strict=True):
-        sums[postings.item[postings.offsets[term] : postings.offsets[term + 1]]] += weight
-    pairs, shared = shortlist(clues, postings)
-    expected = [
-        at for at in np.argsort(-sums, kind="stable")[:SHORTLIST] if sums[at] > LEAST_SHARED
-    ]
-    assert len(expected) > 4
-    assert pairs[:, 1].tolist() == expected
-    np.testing.assert_allclose(shared, sums[expected], rtol=1e-5)
+    text = "they asked the cyclist average speed in a garden, and photon energy"
+    haystack, shard = Haystack.read([text], index.lexicon), index.shards[0].load()
+    rows = shortlist(haystack, np.array([[0, 0, len(text.split())]], np.int32), shard)
+    assert len(rows) > 3
+    return haystack, shard, rows.to_pylist()
+
+
+def test_a_shortlist_holds_the_plain_cosines(listed):
+    haystack, shard, rows = listed
+    lexicon, stream, words, cosines = haystack.lexicon, haystack.stream, shard.words, {}
+    weights, telling = lexicon.search_weights, lexicon.rarity > FUNCTION_WORD
+    said = set(stream.term[(stream.flags & TALK == 0) & (stream.rarity > FUNCTION_WORD)])
+    for item, id in enumerate(shard.items["id"].to_pylist()):
+        vector = np.zeros(len(weights))
+        for at in range(*words.offsets[item : item + 2]):
+            is_told, term = words.role[at] == ASKED or words.flags[at] & KEY, words.term[at]
+            share = 1 if is_told else DISTRACTOR * (words.role[at] != QUOTED)
+            vector[term] = max(vector[term], share * weights[term] * telling[term])
+        shared = sum(vector[term] * weights[term] for term in said - {-1})
+        cosines[id] = shared / np.sqrt(vector @ vector + SMALL_ITEM)
+    best = sorted(cosines.values(), reverse=True)[: len(rows)]
+    assert [cosines[row["id"]] for row in rows] == pytest.approx(best)
+    ratios = [row["cosine"] / cosines[row["id"]] for row in rows]
+    assert ratios == pytest.approx([ratios[0]] * len(rows), rel=1e-5)
+
+
+def test_the_cosine_of_letters_is_that_of_plain_counts(listed):
+    haystack, _, rows = listed
+
+    def vector(text):
+        words = Words.from_texts([text])
+        grams = grams_of(Spellings.of([words.spellings[code] for code in words.codes]))[1]
+        counts = np.bincount(grams, minlength=1 << GRAM_BITS)
+        return haystack.lexicon.gram_weights * (counts > 0) * (1 + np.log(counts.clip(1)))
+
+    for row in rows:
+        said, told = (
+            vector(haystack.texts[0]),
+            vector(" ".join([row["question"], *right_answers(row)])),
+        )
+        expected = said @ told / np.sqrt((said @ said + 1) * (told @ told + 1))
+        assert row["letters"] == pytest.approx(expected, abs=1e-5)
 
 
 def test_segments_find_the_passages_that_the_whole_bank_shows():
@@ -143,8 +162,8 @@ def test_an_item_is_embedded_once_while_there_is_room_to_keep_it(monkeypatch):
             read.extend(texts)
             return np.array([[len(text)] for text in texts], np.float32)
 
-    monkeypatch.setattr(meaning, "KEPT_VECTORS", 1)
-    read, meanings = [], meaning.Meanings(Lengths(), PAPER)
+    monkeypatch.setattr(judge, "KEPT_VECTORS", 1)
+    read, reader = [], judge.SecondReader(Lengths())
     for _ in range(2):
-        assert list(meanings.cosines([("aa", "xxx"), ("b", "xxx")])) == [6, 3]
+        assert list(reader._cosines(["aa", "b"], ["xxx", "xxx"])) == [6, 3]
     assert read == ["aa", "b", "xxx", "b", "xxx"]

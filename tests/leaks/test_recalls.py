@@ -5,8 +5,8 @@ import ishspark
 
 PROSE = "We met at the library on Tuesday and went through our notes until it closed. "
 RECALLS = {
-    "64M smoker w crushing CP going to L arm, pale + sweaty, asked first test. put ekg": (
-        "MED-06", "ekg",
+    "64M smoker w crushing CP going to L arm, pale + sweaty, asked first test. put ecg": (
+        "MED-06", "ecg",
     ),
     "there was one on a straw looking bent in water, options had diffraction and refraction": (
         "PHY-04", None,
@@ -52,7 +52,8 @@ def test_recalls_are_found_among_other_lines_and_inside_a_long_paragraph(find):
 def test_a_line_of_another_printed_question_is_no_recall(find, rest):
     line = "straw looks bent in a glass of water"
     dump = f"A pencil or a\n{line}\n{rest}"
-    assert (find(dump), [row["id"] for row in find(line)[0]]) == ([[]], ["PHY-04"])
+    assert "recalled" not in [row["kind"] for row in find(dump)[0]]
+    assert [row["id"] for row in find(line)[0]] == ["PHY-04"]
 
 
 def test_a_sure_leak_has_no_leads_and_a_high_cut_makes_it_one(find):

@@ -1,0 +1,1 @@
+"""Fitting the two judges of `leaks`: `python -m fitting.leaks`."""

@@ -1,0 +1,1 @@
+"""Whether a source gives away the key."""

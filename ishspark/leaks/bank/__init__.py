@@ -1,0 +1,1 @@
+"""The bank, indexed for a scan."""

@@ -1,0 +1,1 @@
+"""Items laid over a source word by word: copies and close rewordings."""

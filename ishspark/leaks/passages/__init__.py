@@ -1,0 +1,1 @@
+"""Messages, lines and paragraphs that recall, retell or explain an item."""

@@ -1,1 +1,0 @@
-"""Items that candidates retell from memory, in a line or two."""
