@@ -3,12 +3,15 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Unpack
 
 import pandas as pd
 
 from ishspark.api.calls import Call, Frame, Reading, Result
+from ishspark.api.streams import in_batches, is_stream
 from ishspark.errors import InputError
+from ishspark.job.frames import is_spark
 from ishspark.scoring import evaluate, score, train
 from ishspark.scoring.scorers import saved_model
 from ishspark.scoring.settings import EvaluateSettings, ScoreSettings, TrainSettings
@@ -83,7 +86,8 @@ def score_responses(
 
     A pandas frame keeps its order and its index. `model` is what `train_scorer` gave, or the output
     folder of `ishspark train`. If it has a rubric, the column `criteria` lists each response's
-    criteria. `encoder` and `entailment` say where those models have moved.
+    criteria. `encoder` and `entailment` say where those models have moved. A streaming frame is
+    scored a batch at a time, so only within a batch are responses found to be identical.
     """
     settings = ScoreSettings(
         min_confidence=min_confidence,
@@ -92,6 +96,22 @@ def score_responses(
         encoder=encoder,
         entailment=entailment,
     )
+    if is_stream(responses):
+        if all_tables:
+            raise InputError("a stream gives only its scores: leave out all_tables")
+        if not isinstance(model, Scorer):  # executors may not see the folder
+            saved_model.load_model(folder := filesystem.absolute(model))
+            model = Scorer(saved_model.read_files(folder), Result({}, {}, [], [], [], []))
+        if prompts is not None and is_spark(prompts):
+            prompts = prompts.toPandas()
+        given: dict[str, Any] = {
+            "min_confidence": min_confidence,
+            "monitor": monitor,
+            "seed": seed,
+            **reading,
+        }
+        given |= {"encoder": encoder, "entailment": entailment, "prompts": prompts}
+        return in_batches(responses, partial(score_responses, model=model, **given))
     is_pandas = isinstance(responses, pd.DataFrame)
     with Call("score", responses, tables=["scores"], all_tables=all_tables, **reading) as call:
         if isinstance(model, Scorer):

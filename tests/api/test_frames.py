@@ -1,6 +1,8 @@
 """Each function gives the command's tables, from pandas, a classic frame and a Connect frame."""
 
+import json
 import os
+import shutil
 import tempfile
 import threading
 import time
@@ -10,7 +12,7 @@ import pytest
 
 import ishspark
 from ishspark import InputError, ResultWarning
-from tests.support.cluster import assert_same_frames, random_items
+from tests.support.cluster import ROOT, assert_same_frames, random_items
 
 pytestmark = pytest.mark.filterwarnings("ignore::ishspark.ResultWarning")
 
@@ -31,16 +33,28 @@ def files(examples):
 
 
 @pytest.fixture(scope="module")
-def calls(examples):
+def scorer(examples):
+    return ishspark.train_scorer(as_typed(examples / "responses.csv"))
+
+
+@pytest.fixture(scope="module")
+def calls(examples, scorer):
     """Each takes what makes a frame of its kind, and the session if there is one."""
     bank, models = as_typed(examples / "bank.csv"), examples / "models" / "sale-price.yaml"
     pool = ishspark.generate_items(examples / "models", sample=20)[["id", "stem", "model"]]
+    trained, new = (as_typed(examples / f"{name}.csv") for name in ("responses", "new_responses"))
+    trained = trained[trained.prompt_id == trained.prompt_id[0]]
+    scores = ishspark.score_responses(new, scorer, all_tables=True).tables["scores"]
+    scores = scores[["prompt_id", "response_id", "label", "predicted", "confidence"]]
     every = {"all_tables": True}
     return {
         "enemies": lambda frame, _: ishspark.find_enemies(frame(bank), **every),
         "posts": lambda frame, _: ishspark.find_leaks(frame(bank), frame(posts(examples)), **every),
         "files": lambda frame, _: ishspark.find_leaks(bank, frame(files(examples)), **every),
         "generate": lambda _, spark: ishspark.generate_items(models, spark=spark, **every),
+        "train": lambda frame, _: ishspark.train_scorer(frame(trained)).result,
+        "score": lambda frame, _: ishspark.score_responses(frame(new), scorer, **every),
+        "evaluate": lambda frame, _: ishspark.evaluate_scores(frame(scores)),
         "audit": lambda frame, _: ishspark.audit_items(frame(pool), **every),
         "select": lambda frame, _: ishspark.select_items(
             frame(bank), 5, against=frame(pool), **every
@@ -48,7 +62,10 @@ def calls(examples):
     }
 
 
-@pytest.mark.parametrize("name", ["enemies", "posts", "files", "generate", "audit", "select"])
+@pytest.mark.parametrize(
+    "name",
+    ["enemies", "posts", "files", "train", "score", "evaluate", "generate", "audit", "select"],
+)
 def test_every_kind_of_frame_gives_the_same_result(calls, name, spark, connect):
     expected = calls[name](lambda frame: frame, None)
     assert len(next(iter(expected.tables.values())))
@@ -175,3 +192,32 @@ def test_a_failed_gate_is_a_warning_and_part_of_the_result(examples):
         and len(result.tables["form_conflicts"])
         and len(result.tables["verdicts"])
     )
+
+
+def test_a_stream_is_scored_as_a_frame_is(spark, scorer, examples, tmp_path):
+    new = as_typed(examples / "new_responses.csv")
+    (tmp_path / "arriving").mkdir()
+    new.to_parquet(tmp_path / "arriving" / "first.parquet")
+    scorer.save(tmp_path / "model")
+    stream = spark.readStream.schema(spark.createDataFrame(new).schema).parquet(
+        f"{tmp_path}/arriving"
+    )
+    scores = ishspark.score_responses(stream, tmp_path / "model").writeStream.trigger(
+        availableNow=True
+    )
+    scores.start(f"{tmp_path}/scores", checkpointLocation=f"{tmp_path}/state").awaitTermination()
+    found = spark.read.parquet(f"{tmp_path}/scores").toArrow().to_pandas()
+    assert_same_frames(found, ishspark.score_responses(new, scorer))
+    with pytest.raises(InputError, match="foreachBatch"):
+        ishspark.find_enemies(stream)
+
+
+def test_the_manuals_notebook_runs(spark, examples, tmp_path, monkeypatch):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    spark.sql(f"CREATE DATABASE tour LOCATION '{tmp_path}/tour'")
+    names = {}
+    for cell in json.loads((ROOT / "docs" / "notebook.ipynb").read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert all(spark.table(f"tour.{name}").count() for name in ("enemies", "retire", "metrics"))
