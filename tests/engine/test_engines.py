@@ -13,7 +13,10 @@ def engines(out):
     return {each["engine"]["name"] for each in manifests}
 
 
-@pytest.mark.parametrize(("flag", "name"), [("--master", "Spark"), ("--remote", "Spark Connect")])
+@pytest.mark.parametrize(
+    ("flag", "name"),
+    [("--master", "Spark"), pytest.param("--remote", "Spark Connect", marks=pytest.mark.drill)],
+)
 def test_every_job_gives_the_tables_of_the_local_engine(demo, tmp_path, flag, name):
     out = tmp_path / "out"
     command = [sys.executable, "-m", "ishspark", "demo", flag, "local[2]", "--out", out]
