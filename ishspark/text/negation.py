@@ -27,6 +27,7 @@ _AUXILIARY = "do|does|did|is|are|was|were|has|have|had|would|could|should|wo|ca"
 
 _CONTRACTED = re.compile(rf"\b({_AUXILIARY})n['’\"]?t\b|\b(can)not\b")
 _FRENCH_ELIDED = re.compile(r"\bn['’](?=\w)")
+_LAST_WORD_DENIES = re.compile(r"\b(?:not|isn'?t|wasn'?t)\W+$")
 _ANY_CONTRACTION = rf"(?:{_AUXILIARY}|must|need)n['’]?t|cannot"
 
 # A question that holds one of these asks for the odd option out. "No" and "without" mostly
@@ -71,6 +72,11 @@ def are_negated(
     held = texts.filter(suspects).to_pylist()
     negated[negated] = [is_negated(text, language, question=question) for text in held]
     return negated
+
+
+def ends_in_negation(lower: str) -> bool:
+    """Whether English text denies the word that comes next, as `it was not` does."""
+    return bool(_LAST_WORD_DENIES.search(lower))
 
 
 def reversing_words(language: str = ENGLISH) -> list[str]:

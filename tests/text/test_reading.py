@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from ishspark.text.analyzer import Analyzer
-from ishspark.text.negation import are_negated, expand_contractions, is_negated
+from ishspark.text.negation import are_negated, ends_in_negation, expand_contractions, is_negated
 from ishspark.text.numbers import masked, quantity
 from ishspark.text.opposites import are_opposite
 from ishspark.text.spellings import answer_identity, exact
@@ -132,6 +132,7 @@ def test_a_question_is_negated_if_it_asks_for_the_odd_one_out():
 def test_statements_and_opposites():
     assert is_negated("It has no mass") and is_negated("Es ist kein Gas", "de")
     assert not is_negated("It is not only red")
+    assert ends_in_negation("it wasnt ") and not ends_in_negation("not this but ")
     assert expand_contractions("it doesnt, cannot") == "it does not, can not"
     assert are_opposite("hypokalemia", "hyperkalemia") and are_opposite("falls", "rises")
     assert are_opposite("soluble", "insoluble") and not are_opposite("to", "into")

@@ -16,6 +16,7 @@ from ishspark.leaks.bank.typos import FAMILY_LETTERS
 from ishspark.leaks.voice import TALK_WORDS
 from ishspark.text.analyzer import Analyzer
 from ishspark.text.located import spelling
+from ishspark.text.negation import ends_in_negation
 from ishspark.text.opposites import are_opposite
 
 LONG_REPLY = 160
@@ -27,7 +28,6 @@ _TOKEN = regex.compile(
 _CLAUSE = re.compile(r"(?:[^.?!;\n(]|\.(?=\d))+")
 _LISTS = re.compile(r"\b(?:options?|choices?|between|btw|vs|or)\b| / ")
 _CHOOSES = re.compile(r"\b(?:ans|answer|put|picked|chose|marked|went|said|think|its|it's|so)\b|->")
-_DENIES = re.compile(r"\b(?:not|isn'?t|wasn'?t)\W+$")
 _ALL = re.compile(r"all (?:of )?(?:the|these|above)")
 
 Word = tuple[str, str]
@@ -62,7 +62,7 @@ def mention_of_key(
     lead = lower[max(last - 20, 0) : last]
     is_listed, is_denied = (
         _LISTS.search(clause[0]) and not _CHOOSES.search(lead),
-        _DENIES.search(lead),
+        ends_in_negation(lead),
     )
     for place in set(range(len(options))).difference(keys) if is_listed or is_denied else ():
         if any(is_denied or clause.start() <= at < clause.end() for at, _ in named(place)):
