@@ -100,6 +100,7 @@ def pairs_result(folder, stems, pairs):
     with Job("pairs", str(folder), write_report=write_report) as job:
         job.result.settings |= {"all": False}
         items = [{"id": id, "stem": stem, "options": ["yes", "no"]} for id, stem in stems.items()]
+        items = [dict.fromkeys(["passage", "key", "media"]) | item for item in items]
         job.write_table("items", pa.Table.from_pylist(items), csv=False)
         rows = [{"id_a": a, "id_b": b, "csi": csi, "ish": 0.5} for a, b, csi in pairs]
         job.write_table("pairs", pa.Table.from_pylist(rows))
