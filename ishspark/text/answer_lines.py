@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
-
-import regex
+from functools import cache
+from typing import Any, NamedTuple
 
 from ishspark.text.labels import LETTER
 
@@ -30,12 +29,11 @@ _JOINT = (
     r"[\s*:：=>.–—】]|-(?!\d)|"
     r"\b(?:(?:answer){e<=1}s?|option|choice|[il1][s5]|was|are|should be)\b"
 )
-_STATEMENT = regex.compile(
+_STATEMENT = (
     # One slip leaves half of a word whole. Looking for that first spares most of the slow search.
     r"(?:\b(?=ans|cor|key|sol|(?s:.){2,5}?(?:wer|ect|:))"
     r"(?:(?:answer|correct){e<=1}s?|ans\w?|key|solution|(?:key){e<=1}(?=:))\b"
-    rf"|\b(?=[^:：】\n]{{2,24}}[:：】])(?:{ANSWER_WORDS})(?= ?[:：】]))(?:{_JOINT})*",
-    regex.I,
+    rf"|\b(?=[^:：】\n]{{2,24}}[:：】])(?:{ANSWER_WORDS})(?= ?[:：】]))(?:{_JOINT})*"
 )
 _NAME = rf"[(\[]?\b((?!I [a-z]){LETTER}|\d\d?(?! (?!and)[A-Za-z]{{3}}))\b[)\]]?"
 _ONE_NAME = re.compile(_NAME)
@@ -64,13 +62,20 @@ def stated_answer(line: str) -> str | None:
     return found and (found[1] or found[2] or "").strip()
 
 
+@cache
+def _statement() -> Any:
+    import regex  # slow to load, and reading a bank does not need it
+
+    return regex.compile(_STATEMENT, regex.I)
+
+
 def answer_statements(text: str) -> Iterator[tuple[int, int]]:
     """The spans of words that announce an answer in running text, such as `the anwser is`.
 
     English words may have one slip. The spans overlap, since an option may end in "correct" and
     the statement begin straight after it.
     """
-    return (found.span() for found in _STATEMENT.finditer(text, overlapped=True))
+    return (found.span() for found in _statement().finditer(text, overlapped=True))
 
 
 def named_labels(text: str) -> tuple[list[str], int]:

@@ -62,6 +62,9 @@ TEXTS = {
     "announced": "1. Which is red?\nOptions:\nSky\n**Blood**\nGrass\n"
     "2. Ice is\n**a) cold**\nb) hot",
     "from a chat": BODY.format("Key: B", "Key: A\n\nWould you like me to write five more?"),
+    "keycaps": BODY.format("Key: B", "Key: A").replace("1.", "1️⃣").replace("2.", "2️⃣"),
+    "letters twice": "1. Which is red?\na) a) Sky\nb) b) Blood\nc) c) Grass\nAns-b\n"
+    "2. Ice is\na) a) cold\nb) b) hot\nAns-a",
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 
@@ -161,6 +164,33 @@ def test_one_bullet_below_each_question_is_its_answer(tmp_path):
 def test_a_key_in_unknown_words_stops_the_job(tmp_path):
     with pytest.raises(InputError, match="may be the key"):
         read(tmp_path, "b.txt", BODY.format("Surely b was right", "Surely a was right"))
+
+
+def choice_questions(first, last, below="Answer: A"):
+    return "".join(f"{n}. Why {n}?\nA. x\nB. y\nC. z\n{below}\n\n" for n in range(first, last + 1))
+
+
+def test_notes_and_refrains_among_choice_questions_are_in_no_item(tmp_path):
+    contents = "---\n\nContents of the next set\n\n- Kilns\n- Looms\n- Hives\n- Masts\n\n---\n\n"
+    below = "Share  Report  Discuss\nAnswer: A"
+    preface = "Each of them comes with:\n\n- ✅ a key\n- ✅ a reason\n- ✅ a level\n\n"
+    text = preface + choice_questions(1, 6, below) + contents + choice_questions(7, 12, below)
+    assert read(tmp_path, "b.md", text)["stem", "options", "key"] == [
+        (f"Why {n}?", ["x", "y", "z"], "A") for n in range(1, 13)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("".join(f"{n}. What is {n}? : a number\n" for n in range(1, 5)), "may hold its answer"),
+        ("".join(f"{n}. What is {n}?\nodd, even, nil\n" for n in range(1, 5)), "list its options"),
+        (choice_questions(1, 5) + "6. Why?\nA. x\nB. y\nxC. z\nAnswer: A", "option of its own"),
+    ],
+)
+def test_what_most_other_questions_show_stops_the_job(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, "b.txt", text)
 
 
 def test_open_and_true_or_false_questions_and_a_passage(tmp_path):

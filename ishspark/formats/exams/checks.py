@@ -28,6 +28,9 @@ def doubts_about(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iter
     yield from _outside(lines, questions)
     yield from _unlabelled_options(questions)
     yield from _unlabelled_keys(questions)
+    yield from _parts_on_one_line(questions)
+    yield from _one_option_short(questions)
+    yield from _unlike_the_rest(questions)
     yield from _below_unlabelled_options(lines, questions)
     is_keyed = 2 * sum(bool(question.keys) for question in questions) > len(questions)
     has_gaps = 2 * sum(question.start.line.after_gap for question in questions) > len(questions)
@@ -74,7 +77,7 @@ def _outside(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator
             is_title = parsed is lines[0] and role == roles.HEADING
             if _plainly_asks(parsed) and not is_title:
                 yield Doubt(parsed, _QUESTION_LEFT)
-            elif role == roles.HEADING:
+            elif role == roles.HEADING or parsed.cue.kind == "remark":
                 continue
             elif (
                 parsed.option
@@ -87,7 +90,8 @@ def _outside(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator
             elif cause := _about_unused(parsed, parsed.line.row < first):
                 yield Doubt(parsed, cause)
         is_between = role == roles.UNUSED and first < group[0].line.row < last
-        if is_between and sum(len(parsed.line.text) for parsed in group) > _LONG_TEXT:
+        prose = (x for x in group if (x.cue.kind, x.cue.form) != ("remark", "bullet"))
+        if is_between and sum(len(parsed.line.text) for parsed in prose) > _LONG_TEXT:
             yield Doubt(group[0], "starts a long text that could be a passage, but is in no item")
 
 
@@ -210,6 +214,42 @@ def _unlabelled_keys(questions: Sequence[Question]) -> Iterator[Doubt]:
             yield Doubt(parsed, "could be a key or an option")
 
 
+def _parts_on_one_line(questions: Sequence[Question]) -> Iterator[Doubt]:
+    """One stem or answer may look so by chance, but not half of them."""
+    bare = [question for question in questions if not (question.options or question.answer)]
+    tails = [text_of(question.stem).partition("?")[2] for question in bare]
+    run_on = [q for q, tail in zip(bare, tails, strict=True) if tail[-1:].isalnum()]
+    if len(run_on) > max(2, len(bare) / 4):
+        yield from (Doubt(q.start, "starts a stem that may hold its answer") for q in run_on)
+    answered = [question for question in questions if question.form == "answer"]
+    lists = [
+        q
+        for q in answered
+        if len(q.answer) < 2 * _SHORT_LINE and max(map(q.answer.count, ",;|")) > 1
+    ]
+    if 2 * len(lists) > len(answered):
+        yield from (Doubt(q.start, "has a line below it that may list its options") for q in lists)
+
+
+def _one_option_short(questions: Sequence[Question]) -> Iterator[Doubt]:
+    """Where nearly all have one more, a line below the last may be that one, mislabelled."""
+    counts = Counter(len(question.options) for question in questions if question.options)
+    for question in questions:
+        is_short = counts[len(question.options) + 1] >= _USUAL_SHARE * counts.total()
+        if question.options and is_short and question.more[-1] and not any(question.more[:-1]):
+            yield Doubt(question.lines(roles.MORE_OPTION)[0], "could be an option of its own")
+
+
+def _unlike_the_rest(questions: Sequence[Question]) -> Iterator[Doubt]:
+    """One list without a number, among questions that have numbers and letters."""
+    odd = [q for q in questions if not (q.start.number or q.form in LETTERED)]
+    for question in odd if len(odd) <= len(questions) / 10 else ():
+        stem = question.lines(roles.STEM, roles.MORE_STEM)
+        is_asked = any(parsed.cue.asks and not parsed.cue.has_colon for parsed in stem)
+        if question.options and not (is_asked or question.answer or question.start.cue.look):
+            yield Doubt(question.start, "is unlike the other questions, so it may be none")
+
+
 def _about_stem(question: Question) -> str | None:
     start, lines = question.start, question.lines(roles.STEM, roles.MORE_STEM)
     if not any(line.media or any(map(str.isalnum, line.text)) for line in question.stem):
@@ -237,6 +277,8 @@ def _about_stem(question: Question) -> str | None:
     for parsed in prose[1:]:
         if parsed.number and parsed.cue.asks == 2 and parsed.cue.number == start.cue.number:
             return _TWO_QUESTIONS
+        if _counts_like(parsed, question) and not any(_is_first_entry(x) for x in prose[1:]):
+            return _TWO_QUESTIONS
         is_ticked = parsed.option is not None and "ticked" in parsed.option.marks
         if is_ticked or (parsed.cue.kind == "answer" and parsed.answer):
             return "starts a stem that holds a key"
@@ -250,6 +292,17 @@ def _about_stem(question: Question) -> str | None:
         ):
             return _TWO_QUESTIONS
     return None if question.options else _about_open_stem(question, prose)
+
+
+def _counts_like(parsed: Parsed, question: Question) -> bool:
+    """Whether a line has the question's own number, or the next."""
+    value, own = parsed.number and parsed.number.value, question.number
+    is_alike = parsed.cue.number == question.start.cue.number or parsed.cue.asks == 2
+    return bool(value and own and is_alike and 0 <= value - own <= 1 and text_of(question.stem[:1]))
+
+
+def _is_first_entry(parsed: Parsed) -> bool:
+    return parsed.number is not None and parsed.number.value == 1
 
 
 def _about_lone_text(question: Question, near: Sequence[Question]) -> str | None:

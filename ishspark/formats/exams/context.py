@@ -79,7 +79,9 @@ def parse(lines: Sequence[Line]) -> list[Parsed]:
             option.places if option else (),
             line.heading,
             asking,
-            shape_of(text, lines[index - 1].text) if text or body.media else "empty",
+            shape_of(text, "" if line.after_gap else lines[index - 1].text)
+            if text or body.media
+            else "empty",
             key,
             line.after_gap,
             text.endswith((":", "：")) and not line.is_code,

@@ -56,6 +56,7 @@ _NUMBER = re.compile(
     r" ?(?P<close>\.-|\.\)|\)\.(?= )|[)）\]、．]|[.:](?!\d)|\.(?=\d{4}年)|[-–] ))\s*",
     re.I,
 )
+_KEYCAPS = re.compile(r"(?:\d\ufe0f?\u20e3|🔟){1,4}\.?")
 _OPTION = re.compile(
     rf"(?P<bullet>[-*+] +|(?-i:o)(?:\t|  )\s*|[{BULLETS}]\s*)?"
     r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒])\s*)?"
@@ -159,8 +160,12 @@ def kind_of(line: Line) -> str:
 
 
 def number_in(line: Line) -> Number | None:
-    if line.is_code or not (found := _NUMBER.match(line.text)):
+    if line.is_code:
         return None
+    if not (found := _NUMBER.match(line.text)):
+        keys = _KEYCAPS.match(line.text)
+        digits = keys and "".join(filter(str.isdecimal, keys[0].replace("🔟", "10")))
+        return Number("1 keycap", int(digits), line.part(keys.end())) if keys and digits else None
     value = found["counted"] or found["coded"] or found["number"]
     style = f"{found['open'] or ''}1{found['close'].strip()}" if found["number"] else "word"
     rest = line.part(found.end())
@@ -199,6 +204,8 @@ def option_in(line: Line) -> Option | None:
     elif tick != " " or (found["box"] or "").strip("[]() ☐"):
         marks.add("ticked")
     body = line.part(end)
+    if letter and body.text.startswith(f"{letter}) "):  # typed, and drawn again by the program
+        body = body.part(2)
     if letter and body.text.endswith(f" [{letter}]"):
         body, marks = body.part(0, -3), marks | {"ticked"}
     return marked(Option(form, places, body, frozenset(marks)))

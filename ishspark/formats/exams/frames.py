@@ -20,6 +20,7 @@ def add_frames(lines: Sequence[Parsed]) -> None:
     _mark_numbered_listings(lines)
     _mark_blocks(lines)
     _fill_in_numbers(lines)
+    _mark_refrains(lines)
     _frame_options(lines)
     _frame_stems(lines)
     _mark_lone_bullets(lines)
@@ -107,6 +108,25 @@ def _fill_in_numbers(lines: Sequence[Parsed]) -> None:
         if parsed.number and parsed.number.value:
             last, has_options = parsed.number, False
         has_options |= _is_lettered(parsed, 1)
+
+
+def _mark_refrains(lines: Sequence[Parsed]) -> None:
+    """The same words below the options of several questions, such as a web page's buttons."""
+    below = [
+        parsed
+        for above, parsed, after in zip(lines, lines[1:], lines[2:], strict=False)
+        if _is_lettered(above)
+        and not (_is_lettered(above, 0) or above.cue.has_colon or above.cue.shape == "empty")
+        and not (parsed.option or _is_lettered(after))
+    ]
+    counts = Counter(parsed.line.text for parsed in below)
+    for parsed in below:
+        cue = parsed.cue
+        is_plain = (
+            cue.kind == "text" and cue.shape != "code" and not (cue.key or cue.asks or cue.number)
+        )
+        if is_plain and counts[parsed.line.text] > 2 and parsed.line.text[:1].isupper():
+            _set([parsed], kind="label")
 
 
 def _frame_options(lines: Sequence[Parsed]) -> None:

@@ -10,7 +10,7 @@ from ishspark.text.answer_lines import only_answers, stated_answer
 from ishspark.text.labels import Label, find_labels, label_run
 
 _PART_AT_END = re.compile(
-    r"(?<=\s)(?:(?:(?:Correct )?(?:Answer|ANSWER|Ans)|(?:正确)?答案) ?[:：] ?\S|"
+    r"(?<=\s)(?:(?:(?:Correct )?(?:Answer|ANSWER|[Aa]ns)|(?:正确)?答案) ?[:：] ?\S|"
     r"(?:→|->|=>) ?(?i:true|false)\W?$|Question \d+:)"
 )
 _LISTED = re.compile(r"(?i)(?:options|choices|opciones|opções|optionen|选项) ?[:：] *(?=\S)")

@@ -19,6 +19,7 @@ _RANGE = re.compile(
     r"(?i)(?:questions|items|preguntas|回答第?)\s*(\d{1,5})\s*(?:[-–~—]|to|and)\s*(\d{1,5})"
 )
 _SHORTEST_PASSAGE = 100
+_FEWEST_CHOICES = 10
 
 
 @dataclass
@@ -108,6 +109,55 @@ def keep_parts_in_stems(questions: Sequence[Question]) -> None:
                 parsed.role = roles.MORE_STEM
                 question.stem.append(parsed.line)
             question.form, question.options, question.more = "", [], []
+
+
+def without_notes(questions: Sequence[Question]) -> list[Question]:
+    """In an exam of choice questions, text apart from them that asks nothing is a note.
+
+    Such are a table of contents and a glossary.
+    """
+    choices = [question for question in questions if question.options]
+    if len(choices) < max(_FEWEST_CHOICES, 0.8 * len(questions)):
+        return list(questions)
+    is_numbered = all(question.start.number for question in choices[1:])
+    kept: list[Question] = []
+    outside: list[Parsed] = []
+    for question in questions:
+        question.before = outside + question.before
+        above = (kept[-1].own[-1:] if kept else []) + question.before
+        is_apart = question.start.cue.heading or any(
+            x.cue.kind == "rule" or x.role in (roles.HEADING, roles.UNUSED) for x in above
+        )
+        is_last = question.start.line.row > choices[-1].start.line.row
+        is_preface = (
+            is_numbered
+            and not kept
+            and choices[-1].form in LETTERED
+            and question.start.cue.has_colon
+        )
+        lines = [parsed for parsed in question.own if parsed.role != roles.LABEL]
+        is_text = is_apart and all(x.role in (roles.STEM, roles.MORE_STEM) for x in lines)
+        if (is_preface or (is_text and (is_numbered or is_last))) and _is_note(lines):
+            for parsed in lines:
+                parsed.role, parsed.cue = roles.UNUSED, parsed.cue._replace(kind="remark")
+            outside = question.before + question.own
+        else:
+            kept.append(question)
+            outside = []
+    return kept
+
+
+def _is_note(lines: Sequence[Parsed]) -> bool:
+    return len(lines) > 2 and not any(
+        x.is_given
+        or x.number
+        or x.line.media
+        or x.cue.form in (*LETTERED, "box")
+        or (x.cue.kind == "answer" and x.answer)
+        or (x.cue.asks and not x.cue.has_colon)
+        or ASKING_WORDS.match(x.line.text)
+        for x in lines
+    )
 
 
 def add_passages(questions: Sequence[Question]) -> None:

@@ -17,6 +17,7 @@ from ishspark.formats.exams.questions import (
     add_passages,
     keep_parts_in_stems,
     questions_of,
+    without_notes,
 )
 from ishspark.formats.exams.reading import Doubt, give_roles
 from ishspark.formats.markup import around
@@ -72,7 +73,7 @@ def find_questions(
     doubts = take_answers(questions, key_lists, key_style)
     marks = take_marked(questions)
     keep_parts_in_stems(questions)
-    return questions, doubts, marks
+    return without_notes(questions), doubts, marks
 
 
 def _is_exam(questions: Sequence[Question]) -> bool:
