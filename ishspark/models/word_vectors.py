@@ -8,8 +8,6 @@ from functools import cache
 from importlib.resources import files
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 FILE = files("ishspark.models") / "word_vectors.npz"
@@ -18,18 +16,14 @@ DIMENSIONS = 192
 
 @dataclass(frozen=True)
 class WordVectors:
-    terms: pa.Array
-    """Porter stems."""
+    rows: dict[str, int]
+    """Of each Porter stem."""
     levels: NDArray[np.int8]
-    """Terms by dimensions. Only a row's direction counts."""
-
-    def rows_of(self, terms: list[str]) -> NDArray[np.int32]:
-        """-1 for an unknown term."""
-        return pc.index_in(pa.array(terms, pa.string()), self.terms).fill_null(-1).to_numpy()
+    """Stems by dimensions. Only a row's direction counts."""
 
 
 @cache
 def english() -> WordVectors:
     with FILE.open("rb") as file, np.load(file) as saved:
-        terms = pa.array(saved["terms"].tobytes().decode().split(" "))
-        return WordVectors(terms, saved["levels"])
+        terms = saved["terms"].tobytes().decode().split(" ")
+        return WordVectors({term: row for row, term in enumerate(terms)}, saved["levels"])

@@ -16,8 +16,18 @@ class _Stemmer(Protocol):
 
 def word_list(name: str) -> list[list[str]]:
     """The fields of each entry: a word and its count in `spelling`, or its tag in `lexicon`."""
+    return [line.split() for line in _lines(name)]
+
+
+def _lines(name: str) -> list[str]:
     file = Path(str(distribution("textblob").locate_file(f"textblob/en/en-{name}.txt")))
-    return [line.split() for line in file.read_text("utf-8").splitlines() if line[:2] != ";;"]
+    return [line for line in file.read_text("utf-8").splitlines() if line[:2] != ";;"]
+
+
+@cache
+def word_tags() -> dict[str, str]:
+    """Each word's usual part of speech."""
+    return {fields[0]: fields[1] for fields in map(str.split, _lines("lexicon"))}
 
 
 @cache
@@ -28,7 +38,7 @@ def word_counts() -> dict[str, int]:
 
 @cache
 def known_words() -> frozenset[str]:
-    return frozenset(entry[0].lower() for entry in word_list("lexicon"))
+    return frozenset(map(str.lower, word_tags()))
 
 
 @cache

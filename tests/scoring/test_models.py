@@ -1,9 +1,12 @@
+from zlib import crc32
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy.special import expit, logit
 from sklearn.kernel_ridge import KernelRidge
 
+from ishspark.models import word_vectors
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.scorers import drift, focus, prompt_training
 from ishspark.scoring.scorers.decisions import Calibration, Stretch, count_outcomes, decide
@@ -144,3 +147,9 @@ def test_drift_is_told_from_chance():
             drift.compare(profile(200), profile(99, **change) + profile(99, **change))[2] == reason
         )
     assert drift.compare(profile(200), profile(5, top=1))[1] is None
+
+
+def test_the_word_vectors_that_saved_scorers_rest_on_stay_as_they_are():
+    vectors = word_vectors.english()
+    terms = " ".join(vectors.rows).encode()
+    assert crc32(vectors.levels.tobytes(), crc32(terms)) == 342849380

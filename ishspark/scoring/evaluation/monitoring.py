@@ -43,7 +43,7 @@ def count_ratings(scores: pa.Table) -> pd.DataFrame:
 
 def monitoring_table(counts: pd.DataFrame, target: float | None) -> pa.Table:
     """Each prompt's batches in their order, then all together. `target` is exact agreement."""
-    counts = counts[counts.is_first]
+    counts = counts[counts.is_first.astype(bool)]
     counts = counts.assign(right=counts.responses * (counts.label == counts.predicted))
     rows = []
     for prompt, own in counts.groupby("prompt_id"):

@@ -161,8 +161,7 @@ class ResponseReader(TableReader):
 
     def _lengthened(self, sheet: Sheet) -> Sheet:
         """An export with a column for each question gets a row for each response."""
-        is_long = {"prompt_id", "response"} <= self.match(sheet).keys()
-        if is_long or not (export := exports.recognise(sheet.headers)):
+        if "response" in self.match(sheet) or not (export := exports.recognise(sheet.headers)):
             return sheet
         needs_marks = next(each.required for each in self.spec.columns if each.name == "label")
         long = exports.lengthened(sheet, export, needs_marks)

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
-from scipy import optimize, sparse
+from scipy import sparse
 from scipy.special import expit, logsumexp
 
 from ishspark.scoring.responses.rows import schema_of
@@ -97,6 +97,8 @@ class CriteriaModel:
     def _fit(
         self, signs: Floats, terms: sparse.csr_array, codes: NDArray[np.int64], start: Arrays
     ) -> Arrays:
+        from scipy import optimize
+
         count, likelihoods = len(self._stems), self.totals.given.T[codes]
 
         def unpack(steps: Floats) -> Arrays:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special
+from scipy import special
 
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.scorers.texts import Floats
@@ -40,6 +40,8 @@ class Calibration(NamedTuple):
     @classmethod
     def fit(cls, outcomes: NDArray[np.int64]) -> "Calibration":
         """From `count_outcomes`, with a prior that leaves the probabilities as they are."""
+        from scipy import optimize
+
         logits = special.logit((np.arange(CONFIDENCE_BINS) + 0.5) / CONFIDENCE_BINS)
 
         def loss(line: Floats) -> float:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize
 
 from ishspark.scoring.scorers.texts import Floats
 
@@ -44,6 +43,8 @@ class Network:
     @classmethod
     def fit(cls, choices: Choices, chosen: NDArray[np.int64], seed: int) -> "Network":
         """Maximise the likelihood of the `chosen` labels, under a Gaussian prior on the weights."""
+        from scipy import optimize  # slow to import, and scoring does without
+
         features, kinds = choices.features.astype(np.float32), choices.kinds.astype(np.float32)
         width, sorts = features.shape[1], kinds.shape[1]
         rows = choices.counts.cumsum() - choices.counts + chosen

@@ -1,7 +1,6 @@
 """Words that are alike in meaning or in spelling, so that `hairline` stands in for `hair`."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,13 +89,9 @@ class KeyWords:
 def _levels(reader: Reader, stems: Words) -> Vectors:
     if reader.language != ENGLISH:
         return np.zeros((len(stems), 1), np.float32)
-    rows = numbers_of(stems, _rows())
-    return word_vectors.english().levels[rows] * (rows >= 0).astype(np.float32)[:, None]
-
-
-@cache
-def _rows() -> dict[str, int]:
-    return {stem: row for row, stem in enumerate(word_vectors.english().terms.to_pylist())}
+    vectors = word_vectors.english()
+    rows = numbers_of(stems, vectors.rows)
+    return vectors.levels[rows] * (rows >= 0).astype(np.float32)[:, None]
 
 
 def _weights(reading: Reading, stems: Words, power: float) -> NDArray[np.float32]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cache
 from itertools import pairwise
 from math import log
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.texts import Floats, Texts
-from ishspark.text.english import word_list
+from ishspark.text.english import word_tags
 from ishspark.text.languages import STOP_WORDS
 from ishspark.text.numbers import is_numeral
 
@@ -50,9 +49,4 @@ def _tag(word: str) -> str:
     """A function word is its own tag."""
     if word in STOP_WORDS or word == "not":
         return word
-    return _tags().get(word, "CD" if is_numeral(word) else "NN")[:3].replace("NNP", "NN")
-
-
-@cache
-def _tags() -> dict[str, str]:
-    return {entry[0]: entry[1] for entry in word_list("lexicon")}
+    return word_tags().get(word, "CD" if is_numeral(word) else "NN")[:3].replace("NNP", "NN")

@@ -146,9 +146,8 @@ class Signals:
         sure, steps = texts.lengths.clip(max=10) / 10, texts.lengths.clip(1)
         seconds, pairs = _pairs(texts, np.ones(len(texts.rows), bool), 1)
         seen = (total(seconds[self._pairs.of(pairs) > 0]) + 1) / steps
-        distinct = np.unique(
-            pairs * np.uint64(1_000_003) + texts.rows[seconds].astype(np.uint64), return_index=True
-        )[1]
+        cells = np.sort(texts.rows[seconds] << 32 | (pairs % np.uint64(2**32 - 5)).astype(np.int64))
+        distinct = np.bincount(cells[np.diff(cells, prepend=-1) > 0] >> 32, minlength=len(texts))
         familiar = texts.total(self._known.stems.of(texts.symbols) > 0) / steps
         flow = np.full(len(texts.rows), USUAL_FLUENCY)
         flow = self._fluency.of(texts) if texts.reader.language == ENGLISH else flow
@@ -166,7 +165,7 @@ class Signals:
         return {
             "against_usual_order": 5 * against / (total(later) + 5),
             "terms_that_never_met": unmet / (usual + 2),
-            "repeated": 1 - (total(seconds[distinct]) + 1) / steps,
+            "repeated": 1 - (distinct + 1) / steps,
             "unseen_pairs": sure * familiar * (1 - seen),
             "fluency": sure * (texts.total(flow) / steps - USUAL_FLUENCY),
             "stumbles": texts.total(flow * (flow < -1)) / steps,
@@ -182,8 +181,8 @@ class Signals:
         taken, other = self._stances_taken.of(stances), self._stances_taken.of(stances ^ 1)
         turned = is_stated & texts.is_first & (taken == 0) & (other > 0)
         denied = self._denied(texts) & (self._usually_denied.of(texts.symbols) == 0)
-        cells = np.unique((texts.rows << 33 | stances)[is_stated])
-        both = np.bincount(cells[1:][np.diff(cells >> 1) == 0] >> 33, minlength=len(texts))
+        cells = np.sort((texts.rows << 33 | stances)[is_stated])
+        both = np.bincount(cells[1:][cells[1:] ^ cells[:-1] == 1] >> 33, minlength=len(texts))
         later, pairs = _stance_pairs(texts, stances, is_stated, 2)
         against = _log_odds(self._stance_pairs.of(pairs ^ 1), self._stance_pairs.of(pairs))
         return {
