@@ -1,16 +1,19 @@
-"""Time and memory of the whole `enemies` command: python -m benchmarks.enemies_speed [CHECKOUT]
+"""Time and memory of the whole `enemies` command: python -m benchmarks.enemies_speed RUN...
 
-CHECKOUT is another version of the project, which then also scans all the public banks.
+With `--beside CHECKOUT`, another version of the project does each run too.
 """
 
+import argparse
+import os
 import random
-import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks import enemy_cases as cases
+from benchmarks import enemy_peers
 from benchmarks.measure import data_folder, ishspark
 
 FAMILY = 50_000
@@ -28,26 +31,38 @@ def near_copies(items: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"id": [f"copy-{number}" for number in range(FAMILY)], **columns})
 
 
-def main(data: Path, work: Path, checkout: Path | None) -> None:
-    items = cases.read_banks(data).sample(frac=1, random_state=0)
-    banks = {"small": items[:2000], "ordinary": items[:FAMILY], "family": near_copies(items)}
-    for name, bank in banks.items():
-        bank.to_json(work / f"{name}.jsonl", orient="records", lines=True)
-    runs = {
-        "example bank": [Path(__file__).parents[1] / "ishspark" / "examples" / "bank.csv"],
-        "2,000 items": [work / "small.jsonl"],
-        "50,000 items": [work / "ordinary.jsonl"],
-        "50,000 near copies": [work / "family.jsonl"],
-        "all banks": [data / "banks"],
-        "2,000 items on Spark": [work / "small.jsonl", "--master", "local[2]"],
-    }
-    for name, arguments in runs.items():
-        print(name, ishspark("enemies", *arguments, "--out", work / name), flush=True)
-    if checkout:
-        other = ishspark("enemies", data / "banks", "--out", work / "other", checkout=checkout)
-        print(f"all banks, with {checkout}", other)
+RUNS = {
+    "small": lambda items: (items[:2000], []),
+    "encoder": lambda items: (items[:2000], ["--encoder"]),
+    "spark": lambda items: (items[:2000], ["--master", "local[2]"]),
+    "family": lambda items: (near_copies(items), []),
+    "all": lambda items: (items, []),
+}
+
+
+def main(given: argparse.Namespace, work: Path) -> None:
+    items = cases.read_banks(data_folder()).sample(frac=1, random_state=0)
+    os.environ["ISHSPARK_CACHE"] = str(work / "cache")
+    for name in given.runs:
+        bank, flags = RUNS[name](items)
+        bank.to_json(file := work / f"{name}.jsonl", orient="records", lines=True)
+        command = "enemies", file, "--overwrite", "--out", work / name, *flags
+        print(f"{name}, {len(bank):,} items:", ishspark(*command), flush=True)
+        if name == "encoder":
+            print("  again:", ishspark(*command), flush=True)
+        if given.beside:
+            command = "enemies", file, "--out", work / f"{name}-beside", *flags
+            print(f"  {given.beside}:", ishspark(*command, checkout=given.beside), flush=True)
+    if given.notebook:
+        started, sample = time.process_time(), items[:500]
+        enemy_peers.scores(sample, sample, notebook=True)
+        print(f"the notebook: {(time.process_time() - started) * 2:.1f} core-seconds a 1,000 items")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="+", choices=RUNS)
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--notebook", action="store_true")
     with tempfile.TemporaryDirectory() as folder:
-        main(data_folder(), Path(folder), Path(sys.argv[1]) if sys.argv[1:] else None)
+        main(parser.parse_args(), Path(folder))

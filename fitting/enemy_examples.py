@@ -91,7 +91,7 @@ def _examples(data: Path, matcher: Matcher) -> Iterator[Examples]:
             old = old[old.id.isin(new.original) | old.id.isin(pool.id)] if len(old) > 999 else old
             new = new[new.original.isin(old.id)]
             originals = pd.Index(old.id).get_indexer(new.original)
-            yield _sought(make.__name__, read(new), read(old), originals, True, 0.1, 0.8)
+            yield _sought(make.__name__, read(new), read(old), originals, True, 0.1, 2)
     others = splits.rewordings(data, "medical_questions").query("fitted and label == 0")
     a, b = (matcher.texts(list(others[end])) for end in "ab")
     rows = np.arange(len(others))
@@ -160,10 +160,11 @@ def _worldtree(items: pd.DataFrame, matcher: Matcher) -> Iterator[Examples]:
         for own in pd.Series(a).groupby(a).indices.values()
         if {0, 1} <= {*enemy[own]}
     ]
-    yield Examples("worldtree", pairs, enemy, 3, np.hstack(contests), 3.5)
+    weight = 3 if matcher.encoder else 1
+    yield Examples("worldtree", pairs, enemy, 3, np.hstack(contests), 3.5 * weight)
     close = np.flatnonzero((shared < 1) & (pairs.nearness > np.quantile(pairs.nearness, 0.8)))
     sure = [rng.choice(each, 10_000) for each in (np.flatnonzero(shared == 1), close)]
-    yield Examples("worldtree, sure", pairs, enemy, 0, np.array(sure), 2.5)
+    yield Examples("worldtree, sure", pairs, enemy, 0, np.array(sure), 2.5 * weight)
 
 
 def _sought(

@@ -116,7 +116,7 @@ def _conflicts(lister: Lister, catalog: Catalog, found: Findings, forms: Forms) 
 def _summarize(
     job: Job, catalog: Catalog, found: Findings, settings: EnemySettings, exhaustive: bool
 ) -> None:
-    listed, split, tables = found.listed, catalog.split, job.result.tables
+    listed, split, written = found.listed, catalog.split, job.result.tables
     sizes = [len(catalog)] if split is None else [split, len(catalog) - split]
     counts = np.bincount(listed["kind"], minlength=len(Kind)).tolist()
     kinds = {kind.name: counts[kind] for kind in Kind}
@@ -148,8 +148,8 @@ def _summarize(
             f"{settings.near_cut:g} lists. --nearest 5 shows each item's nearest, however far"
         )
     job.say(
-        f"For assembly: {tables['exclusions']:,} pairs in {tables['cliques']:,} cliques. "
-        f"Groups of copies: {tables['groups']:,}. Families: {job.result.counts['families']:,}"
+        f"{tables.for_assembly(job)}. "
+        f"Groups of copies: {written['groups']:,}. Families: {job.result.counts['families']:,}"
     )
 
 

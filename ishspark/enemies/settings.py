@@ -68,9 +68,9 @@ class EnemySettings(Settings):
     def explain_families(self, families: int, items: int) -> str:
         return (
             f"{items:,} items are in {families:,} famil{'y' if families == 1 else 'ies'} of more "
-            f"than {self.max_candidates:,} copies or clones. Each member is paired only with its "
-            "family's centre, which stands for it in the search. To assemble, use cliques or "
-            "testdesign, where a family is one row; --forms scores every pair in any case"
+            f"than {self.max_candidates:,} copies or clones. Each member is listed only with its "
+            "family's centre, which stands for it in the search. The exports keep all members "
+            "apart, and --forms scores every pair"
         )
 
     def explain_crowding(self, items: int) -> str:

@@ -120,7 +120,7 @@ def _write_exports(job: Job, analysis: Analysis, pairs: Scored, confirmed: np.nd
 
 def _summarize(job: Job, items: int, listed: pa.Table, settings: EnemySettings, day: str) -> None:
     named, new = listed["kind"].to_pylist(), listed["new"].to_pylist().count(True)
-    kinds, written = {kind: named.count(kind) for kind in KINDS.to_pylist()}, job.result.tables
+    kinds = {kind: named.count(kind) for kind in KINDS.to_pylist()}
     job.count(
         items=[items],
         enemies=len(listed),
@@ -136,4 +136,4 @@ def _summarize(job: Job, items: int, listed: pa.Table, settings: EnemySettings, 
     for kind, count in kinds.items():
         if count:
             job.say(f"  {kind:<13}{count:>9,}")
-    job.say(f"For assembly: {written['exclusions']:,} pairs in {written['cliques']:,} cliques")
+    job.say(tables.for_assembly(job))

@@ -143,3 +143,17 @@ def test_a_refit_is_summarised_and_reaches_the_executors(cli, first_run, tmp_pat
     both = before.merge(after, on=["id_a", "id_b"])
     assert list(both.score_x == both.score_y) == list(both.score_x == 1)
     assert both.score_x.min() < 1
+
+
+def test_exports_keep_all_of_a_large_family_apart_or_are_not_written(cli, tmp_path, monkeypatch):
+    stems = [f"A tank holds {n} litres. How long does it take to drain?" for n in range(30)]
+    pd.DataFrame({"id": range(30), "stem": stems}).to_csv(
+        bank := tmp_path / "bank.csv", index=False
+    )
+    assert cli("enemies", bank, "--max-candidates", 5, "--out", tmp_path / "all").status == 0
+    sizes = [len(read_csv(tmp_path / "all" / f"{n}.csv")) for n in ("enemies", "eatata", "cliques")]
+    assert sizes == [29, 435, 1]
+    monkeypatch.setattr("ishspark.enemies.tables.FAMILY_PAIRS", 434)
+    outcome = cli("enemies", bank, "--max-candidates", 5, "--out", tmp_path / "none")
+    assert "assemble with cliques" in outcome.stdout + outcome.stderr
+    assert not (tmp_path / "none" / "eatata.csv").exists()

@@ -192,7 +192,6 @@ def test_a_list_of_every_pair_that_is_too_long_is_refused():
 def test_an_encoder_finds_a_pair_that_shares_no_word(settings):
     stems = ["What does a sawbones trouser", "What does a physician make", *example_bank().stem]
     items = catalog(pd.DataFrame({"id": [f"{n:02}" for n in range(len(stems))], "stem": stems}))
-    assert ("00", "01") not in id_pairs(items, findings(items, **settings).listed)
-    assert ("00", "01") in id_pairs(
-        items, findings(items, encoder=WordEncoder(), **settings).listed
-    )
+    assert ("00", "01") not in id_pairs(items, findings(items, min_score=0.1, **settings).listed)
+    encoded = findings(items, encoder=WordEncoder(), min_score=0.1, **settings)
+    assert ("00", "01") in id_pairs(items, encoded.listed)

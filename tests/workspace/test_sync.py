@@ -244,3 +244,12 @@ def test_flags_shorten_the_list_without_a_search(cli, workspace):
     assert cli("enemies", "ws", "--min-score", "0.9", "--top-k", "1").status == 0
     listed = pd.read_parquet("ishspark-enemies/enemies.parquet")
     assert listed.new.all() and set() < pairs_of(listed) <= pairs_of(whole[whole.score >= 0.9])
+
+
+def test_a_draft_meets_a_retired_item_and_says_so(cli, workspace, bank):
+    sync(cli, bank[bank.id != "MED-05"])
+    [gone] = bank[bank.id == "MED-05"].itertuples()
+    with Store.open("ws") as store:
+        first, *others = Lookup(store).collisions(gone.stem, gone.options, gone.key, count=2)
+    assert (first.item.id, first.item.retired, first.kind) == ("MED-05", True, "duplicate")
+    assert [(each.item.retired, each.is_leaked) for each in others] == [(False, False)] * 2
