@@ -54,6 +54,8 @@ def _written(question: Question) -> str:
         return ANSWER_SEPARATOR.join(filter(None, map(str.strip, blanks)))
     repeated = [x.option for x in question.own if x.option and x.role not in roles.ITEM_TEXT]
     ticked = " ".join(o.body.text for o in repeated if "ticked" in o.marks)
+    if len(beside) == 1 and not (below or ticked):
+        return beside[0]
     # `Solution:` may head the working, above or below the line that gives the key.
     first = [tidy(line.text) for line in below[:1]]
     answers = [*beside, ticked, *first] if below[1:] else [*beside, *first, ticked]

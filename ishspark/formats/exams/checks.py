@@ -335,7 +335,7 @@ def _about_open_stem(question: Question, prose: Sequence[Parsed]) -> str | None:
         return "has no options, though its stem seems to list some"
     lines = question.lines(roles.STEM, roles.MORE_STEM)
     if len(lines) > _LONG_STEM and not any(
-        x.cue.asks and not x.cue.has_colon for x in prose[:3] + prose[-3:]
+        x.cue.asks and not x.cue.has_colon for x in (*prose[:3], *prose[-3:])
     ):
         return "starts a stem, but does not read like one"
     if question.answer:

@@ -51,16 +51,8 @@ def parse(lines: Sequence[Line]) -> list[Parsed]:
         body = number.rest if number else option.body if option and option.form != "loose" else line
         text, key = body.text, ""
         asking = 0 if line.is_code else asks(text)
-        is_first = (
-            option and option.places < (1,) and option.form != (parsed and parsed[-1].cue.form)
-        )
-        is_key = parsed and parsed[-1].cue.kind == "answer" and not parsed[-1].answer
-        is_new = is_first and not (is_key and text in seen)
-        # A number that does not count on from the line above is rather a question's.
-        above = parsed[-1].number if parsed else None
-        is_listed = number and above and number.value == (above.value or 0) + 1
-        is_new = is_new or (number and not is_listed and (asking or text not in seen))
-        if is_new or (not option and (number or asking == 2)):
+        above = parsed[-1] if parsed else None
+        if _starts_anew(above, number, option, asking, text in seen):
             seen.clear()
         answer = None if is_lettered or line.is_code else stated_answer(line.text)
         if answer is not None:
@@ -89,6 +81,20 @@ def parse(lines: Sequence[Line]) -> list[Parsed]:
         parsed.append(Parsed(line, cue, number, option, line.text if answer is None else answer))
     add_frames(parsed)
     return parsed
+
+
+def _starts_anew(
+    above: Parsed | None, number: Number | None, option: Option | None, asking: int, is_repeat: bool
+) -> bool:
+    """Whether a question or its options start here, so that no earlier option can be repeated."""
+    if not (above and option):
+        return bool(number) or asking == 2
+    is_key = is_repeat and above.cue.kind == "answer" and not above.answer
+    if option.places < (1,) and option.form != above.cue.form and not is_key:
+        return True
+    # A number that does not count on from the line above is rather a question's.
+    counts_on = number and above.number and number.value == (above.number.value or 0) + 1
+    return bool(number and not counts_on and (asking or not is_repeat))
 
 
 def _field(text: str) -> str:

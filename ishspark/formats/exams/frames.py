@@ -135,6 +135,9 @@ def _frame_options(lines: Sequence[Parsed]) -> None:
     lengths: list[int] = []
     for start, end in pairwise([*marks, len(lines)]):
         own, between = lines[start], lines[start + 1 : end]
+        if not (between or any(lengths)):  # most options, and all that matters is that one is short
+            lengths = [0] * _is_lettered(own)
+            continue
         if not _is_lettered(own) or _is_lettered(own, 0):
             lengths = []
         if not _is_lettered(own):
