@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
+from ishspark.leaks.bank.letters import spelled_out
 from ishspark.leaks.bank.lexicon import FUNCTION_WORD, VECTOR_LENGTH, Stream, Vectors
 from ishspark.leaks.bank.shards import ASKED, QUOTED, ItemWords
 from ishspark.leaks.bank.typos import Spellings
 from ishspark.leaks.haystack import Haystack
-from ishspark.leaks.letters import spelled_out
 from ishspark.leaks.words import (
     AFTER_SIGN,
     BEFORE_QUESTION,

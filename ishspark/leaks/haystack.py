@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ishspark.leaks.bank.letters import grams_of
 from ishspark.leaks.bank.lexicon import Lexicon, Stream, Vectors
 from ishspark.leaks.bank.typos import Spellings
-from ishspark.leaks.letters import grams_of
 from ishspark.leaks.voice import Voice
 from ishspark.leaks.words import Ints, Longs, Words
 

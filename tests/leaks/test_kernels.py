@@ -9,6 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from fitting.leaks.models import export
 from ishspark.leaks import judge
 from ishspark.leaks.bank.index import LeakIndex
+from ishspark.leaks.bank.letters import GRAM_BITS, grams_of
 from ishspark.leaks.bank.lexicon import FUNCTION_WORD, Stream
 from ishspark.leaks.bank.shards import ASKED, DISTRACTOR, QUOTED, SMALL_ITEM, right_answers
 from ishspark.leaks.bank.typos import Spellings, _edit_distance
@@ -17,7 +18,6 @@ from ishspark.leaks.copies.align import IN_ORDER, best_window
 from ishspark.leaks.copies.candidates import find_candidates, needed_weights
 from ishspark.leaks.fitted import copy_odds, log_odds, shipped
 from ishspark.leaks.haystack import Haystack
-from ishspark.leaks.letters import GRAM_BITS, grams_of
 from ishspark.leaks.passages.shortlist import shortlist
 from ishspark.leaks.words import KEY, TALK, Words
 from ishspark.text.passages import find_passages

@@ -8,12 +8,12 @@ from rapidfuzz import fuzz
 
 from ishspark.formats.item_limits import ANSWER_SEPARATOR
 from ishspark.formats.keys import positions_of
-from ishspark.leaks.answers.lists import listed_letter
 from ishspark.leaks.answers.mentions import mention_of_key
 from ishspark.leaks.answers.sightings import NEXT_QUESTION, REACH, Sighting, Span
 from ishspark.leaks.claims import Match
 from ishspark.leaks.copies.verify import QUESTION_SHARE
 from ishspark.leaks.places import Places
+from ishspark.leaks.sources.answer_lists import listed_letter
 from ishspark.text.analyzer import Analyzer
 from ishspark.text.spellings import letters_and_signs
 

@@ -15,7 +15,7 @@ import regex
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
-from ishspark.leaks.answers.lists import opens_answer_list
+from ishspark.leaks.sources.answer_lists import opens_answer_list
 from ishspark.text.answer_lines import answer_statements, named_labels
 from ishspark.text.labels import place_of
 from ishspark.text.opposites import are_opposite

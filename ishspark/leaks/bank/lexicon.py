@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ishspark.leaks.bank.letters import GRAM_BITS, grams_of
 from ishspark.leaks.bank.synonyms import SYNONYMS
 from ishspark.leaks.bank.typos import Speller, Spellings
-from ishspark.leaks.letters import GRAM_BITS, grams_of
 from ishspark.leaks.voice import TALK_WORDS
 from ishspark.leaks.words import NAME, TALK, UNKNOWN, Floats, Ints, Longs, Words
 from ishspark.matching.matcher import Matcher

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ishspark.leaks.answers.lists import entries_for, read_answer_lists
+from ishspark.leaks.sources.answer_lists import entries_for, read_answer_lists
 
 PIECE_CHARACTERS = 1_000_000
 
