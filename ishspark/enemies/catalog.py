@@ -48,6 +48,8 @@ class Segments(Generic[T]):
         """Items that include some rows, followed by where each array of rows is among them."""
         if len(self.stashes) == 1:
             return self.stashes[0].load(), *(self.places[each] for each in rows)
+        places: Rows
+        found: NDArray[np.intp]
         places, found = np.unique(self.places[np.concatenate(rows)], return_inverse=True)
         runs = np.split(places, places.searchsorted(self.starts[1:-1]))
         parts: list[Any] = [

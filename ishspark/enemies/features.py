@@ -1,14 +1,15 @@
 """What the judge weighs of two items' agreement."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
 
 from ishspark.matching.agreement import Agreement
 from ishspark.matching.parts import Flags
 from ishspark.matching.profiles import DISTRACTORS, KEY, STEM
 from ishspark.matching.words import Values
 
-Features = dict[str, NDArray[np.generic]]
+Features = dict[str, Any]
 """One value for each pair, or two rows of them: as seen from item a, and from item b."""
 
 

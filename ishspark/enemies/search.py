@@ -120,8 +120,10 @@ class Search:
         engine, bank, copies, settings = self.engine, self.bank, self.copies, self.settings
         is_wanted = np.ones(len(self.groups), bool) if only is None else only
         stands_for_wanted = np.bincount(copies.first, is_wanted, len(is_wanted)) > 0
-        repeated = np.flatnonzero(np.bincount(copies.first, minlength=len(is_wanted)) > 1)
-        repeated = repeated[stands_for_wanted[repeated] & (self.split is None)].astype(np.int32)
+        has_copies = np.bincount(copies.first, minlength=len(is_wanted)) > 1
+        repeated = np.flatnonzero(has_copies & stands_for_wanted & (self.split is None)).astype(
+            np.int32
+        )
         found = [bank.score(repeated, repeated, engine)]
         if (count := copies.count(found[0])) > settings.max_pairs:
             raise InputError(

@@ -115,7 +115,7 @@ def decide(entries: Sequence[Entry], ids: pa.Array, content: Sequence[str]) -> D
     texts = {pair: (content[pair[0]], content[pair[1]]) for pair in made}
     for pair, own in made.items():
         of_copies[tuple(sorted(texts[pair]))].append([d for d in own if d.judged == texts[pair]])
-    standings = {}
+    standings: dict[Pair, record.Standing] = {}
     for (hash_a, hash_b), copies in of_copies.items():
         if (shared := record.standing([], (), copies)).upheld is not None:
             pairs = ((a, b) for a, b in product(by_hash[hash_a], by_hash[hash_b]) if a != b)

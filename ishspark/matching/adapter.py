@@ -82,11 +82,11 @@ class AdaptedEncoder:
         if not (encoder := self._default):
             vectors = unit(self.encoder.encode(texts) - self._centre)
             return vectors * np.array(list(map(bool, texts)), bool)[:, None]
-        vectors = {}
+        read_once = {}
         for text in dict.fromkeys(texts):
             pieces = np.array(encoder.word_pieces(text))
-            vectors[text] = _pooled(pieces[1:-1], encoder.states(pieces[None])[0, 1:-1])
-        pooled = np.array(list(map(vectors.__getitem__, texts)), np.float32)
+            read_once[text] = _pooled(pieces[1:-1], encoder.states(pieces[None])[0, 1:-1])
+        pooled = np.array(list(map(read_once.__getitem__, texts)), np.float32)
         return pooled.reshape(len(texts), len(shipped().centre))
 
     @property

@@ -74,7 +74,7 @@ class Agreement:
 
     def cover(self, measure: str) -> Values:
         """The share of a part of each item that the other has."""
-        return self.shared(measure) / np.maximum(self.total(measure), 1e-9)
+        return self.shared(measure) / self.total(measure).clip(1e-9)
 
     def similarity(self, measure: str) -> Values:
         """The TF-IDF cosine of a part."""

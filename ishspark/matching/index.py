@@ -98,7 +98,7 @@ class Index:
         found = _looked_up(self.levels, *self.lists, queries, first, stop, signs, _scaled(wanted))
         return _unpacked(found)
 
-    def cosines(self) -> NDArray[np.float32]:
+    def cosines(self) -> NDArray[np.floating]:
         """Of every item with every other, or a little more."""
         levels = self.levels.astype(np.float32)
         return levels @ levels.T / LENGTH**2 + ROUNDING
@@ -121,11 +121,13 @@ class Index:
 
 def gathered(parts: Iterable[tuple[Entries, Rows]], count: int) -> Entries:
     """One set of entries from parts, each with the places of its items, or -1 to leave one out."""
-    whole = None
-    for part, places in parts:
-        whole = whole or Entries(*(np.empty((count, each.shape[1]), each.dtype) for each in part))
-        for ours, theirs in zip(whole, part, strict=True):
-            ours[places[places >= 0]] = theirs[places >= 0]
+    whole: Entries | None = None
+    for (levels, leaders), places in parts:
+        if whole is None:
+            width, most = levels.shape[1], leaders.shape[1]
+            whole = Entries(np.empty((count, width), np.int8), np.empty((count, most), np.uint32))
+        kept = places >= 0
+        whole.levels[places[kept]], whole.leaders[places[kept]] = levels[kept], leaders[kept]
     assert whole is not None
     return whole
 

@@ -120,9 +120,11 @@ class Parts:
         """Each as a stem without options."""
         stems = _text(texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string()))
         blank, media = pa.repeat(pa.scalar("", stems.type), len(stems)), pa.list_(pa.string())
-        no_options = stems[:0], np.empty(0, np.int64), *np.empty((3, 0), bool)
-        bare = pa.nulls(len(stems), media), blank, np.zeros(len(stems), bool)
-        return cls(stems, blank, stems, stems, *bare, *no_options)
+        none, owner, bare = np.empty(0, bool), np.empty(0, np.int64), np.zeros(len(stems), bool)
+        pictures = pa.nulls(len(stems), media)
+        return cls(
+            stems, blank, stems, stems, pictures, blank, bare, stems[:0], owner, none, none, none
+        )
 
     def __len__(self) -> int:
         return len(self.stem)

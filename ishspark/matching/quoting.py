@@ -88,7 +88,9 @@ def quote_items(items: pa.Table, matcher: Matcher) -> list[Quoted]:
     by_term = matcher.vocabulary(tokens.words).weights[tokens.codes]
     weights[filled] = np.maximum.reduceat(by_term, tokens.offsets[:-1][filled])
     weights *= weights > FRAME_WEIGHT + 0.01
-    reader = Reader(*(dict(zip(words, each, strict=True)) for each in (terms, weights.tolist())))
+    reader = Reader(
+        dict(zip(words, terms, strict=True)), dict(zip(words, weights.tolist(), strict=True))
+    )
     lists = texts.lists(np.ones(len(texts.owner), bool)), texts.lists(texts.is_key)
     columns = items["id"], texts.whole, texts.stem, texts.question, *lists, answers
     return [Quoted(reader, *row) for row in zip(*(c.to_pylist() for c in columns), strict=True)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -148,11 +148,12 @@ def spelling_vectors(terms: list[str]) -> Values:
     padded = [f" {term} " * term.isalpha() for term in terms]
     letters = np.array(padded, f"U{LETTERS}").view(np.uint32).reshape(-1, LETTERS)
     row, at = np.nonzero(letters[:, 2:])
-    runs = letters[row, 1].astype(np.uint64)  # "increase" is no spelling of "decrease"
+    # Each run has the term's initial, for "increase" is no spelling of "decrease".
+    runs: NDArray[Any] = letters[row, 1].astype(np.uint64)
     for step in range(3):
         runs = runs * MULTIPLIER + letters[row, at + step]
     seeds, column = np.unique(np.append(mixed(runs), _hashes(terms)), return_inverse=True)
-    words = mixed(seeds[:, None] + np.arange(DIMENSIONS // 64, dtype=np.uint64))
+    words = mixed(np.add.outer(seeds, np.arange(DIMENSIONS // 64, dtype=np.uint64)))
     signs = np.unpackbits(words.view(np.uint8), axis=1) - np.float32(0.5)
     held = np.ones(len(column), np.float32), (np.append(row, np.arange(len(terms))), column)
     return unit(sparse.csr_array(held, (len(terms), len(seeds))) @ signs)
