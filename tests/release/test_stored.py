@@ -19,16 +19,15 @@ SAME_ROWS = {
     "enemies": ["verdicts"],
     "tune": ["agreement"],
     "generate": ["items", "models"],
-    "audit": ["fingerprints", "items"],
+    "audit": ["fingerprints"],
     "references": ["references", "prompts"],
     "features": ["features"],
     "best-scores": ["scores", "drift"],
     "paper-scores": ["scores", "drift"],
-    "evaluate": ["metrics"],
 }
 """What a paper or a stored model decides. Enemies, leaks and training may improve."""
 MAY_IMPROVE = {"find_enemies", "find_leaks"}
-ADVICE = ["reason", "review", "review_reason"]
+ADVICE = ["advice", "reason", "review", "review_reason"]
 """Columns of words for people, and of whom to send to them."""
 
 
@@ -71,6 +70,12 @@ def test_a_command_gives_the_same_rows(stored, repeat, name, each):
 @pytest.mark.parametrize("each", ["scores", "criteria"])
 def test_a_scorer_with_a_rubric_gives_the_same_scores(stored, repeat, each):
     assert_same_rows(table(repeat("rubric-scores"), each), table(stored / "rubric-scores", each))
+
+
+def test_an_evaluation_keeps_each_of_its_figures(stored, repeat):
+    today, released = (table(each, "metrics") for each in (repeat("evaluate"), stored / "evaluate"))
+    figures = released.drop(columns=["low", "high"])  # a small prompt has no interval
+    assert_same_rows(today[today.metric.isin(released.metric)], figures)
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -11,6 +11,8 @@ from tests.release.surface import arguments, documented
 
 HERE = Path(__file__).parent
 RELEASE = json.loads((HERE / "surface.json").read_text())
+NEW_DEFAULTS = {("score_responses", "min_confidence"): {"default": "None"}}
+"""Each has its upgrade step in the changelog."""
 
 
 def assert_takes_the_same_calls(function, released):
@@ -25,7 +27,10 @@ def assert_takes_the_same_calls(function, released):
 
 @pytest.mark.parametrize("name", RELEASE["arguments"])
 def test_a_function_takes_the_same_calls(name):
-    assert_takes_the_same_calls(documented()[name], RELEASE["arguments"][name])
+    released = [
+        each | NEW_DEFAULTS.get((name, each["name"]), {}) for each in RELEASE["arguments"][name]
+    ]
+    assert_takes_the_same_calls(documented()[name], released)
 
 
 def test_every_public_name_stays():
