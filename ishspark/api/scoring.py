@@ -58,7 +58,8 @@ def train_scorer(
     **settings: Any,
 ) -> Scorer:
     """As `ishspark train`. `settings` are those of `[train]` in a config file."""
-    chosen = TrainSettings(**settings | {"min_agreement": min_agreement})
+    settings["min_agreement"] = min_agreement
+    chosen = TrainSettings(**settings)
     given = responses, prompts, rubric
     with Call("train", *given, all_tables=True, language=language, columns=columns) as call:
         inputs = [] if responses is None else call.files(responses, "responses")

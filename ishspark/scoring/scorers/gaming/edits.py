@@ -35,7 +35,8 @@ class _Spelt(NamedTuple):
     reversals: Floats
 
     def take(self, rows: NDArray[np.int64]) -> "_Spelt":
-        return self._make(values[rows] for values in self)
+        letters = self.letters[rows], self.sorted_letters[rows]
+        return _Spelt(*letters, self.denials[rows], self.reversals[rows])
 
 
 class Edits:
