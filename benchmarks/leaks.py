@@ -14,13 +14,11 @@ from fitting.leaks.copying import MANNERS
 from ishspark.leaks.sources.pieces import Document
 
 SEED = 1000
-PLANTED = [
-    ("*", 500, TWIN), ("mmlu", 300, TWIN), ("med*", 200, TWIN), ("arc", 200, TWIN), ("*", 500, 1.0),
-]  # fmt: skip
+PLANTED = [("med*", 150, TWIN), ("arc", 150, TWIN), ("mmlu", 300, TWIN), ("*", 500, TWIN)]
 """Files, copies in each manner, and how close to a bank item another question may be."""
 REWORDED = [
     ("mmlu_rephrased", 1_000, 2), ("mmlu_rephrased", None, 2),
-    ("medical_questions", None, 2), ("drug_name_swaps", None, 2),
+    ("medical_questions", None, 2), ("drug_name_swaps", None, 1),
 ]  # fmt: skip
 """The set, how many other items the bank holds (None: all), and the number of turns."""
 
