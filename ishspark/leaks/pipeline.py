@@ -144,7 +144,9 @@ def scan(
     # Consecutive bundles make a task, so that a source's leaks stay together in the output.
     files = saved_tables.part_files(job.scratch("bundles"))
     size = min(max(len(files) // (32 * job.engine.cores), 1), TASK_BUNDLES)
-    scanner = Scanner(index, space, settings.min_score, matcher.encoder and SecondReader(matcher))
+    scanner = Scanner(
+        index, space, settings.min_score, SecondReader(matcher) if matcher.encoder else None
+    )
     work = Shards(partial(_scan, scanner), list(chunked(files, size)) or [[]])
     rows = job.checkpoint("scan", work, FINDING_SCHEMA, "Scanning")
     read = _with_judgements(job, read, rows, sum(counts))

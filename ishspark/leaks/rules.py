@@ -11,6 +11,8 @@ TABLE_NUMBERS = 0.15
 """The share of a table's words that are numbers."""
 CASE_TERMS, CASE_SIZE = 5, 4.5
 PROBLEM_WORDS = 25
+TELLING = 3.0
+"""In nats."""
 
 
 def names_only_a_topic(of: Features) -> np.ndarray:
@@ -39,6 +41,12 @@ def is_printed(of: Features) -> np.ndarray:
     """Of passages. Only an alignment can tell a printed question from its sibling."""
     is_set_out = (of["printed"] >= 0.5) | (of["formal"] > 0) & (of["keyed"] != 0)
     return of["in_dump"] | is_set_out & (of["voice"] != TELLS)
+
+
+def is_sibling(of: Features) -> np.ndarray:
+    """Of alignments: the question but for a telling word, with other options under it."""
+    is_edited = (of["in_sequence"] >= 0.9) & (of["swapped"] < 0.1) & (of["worst_lost"] > TELLING)
+    return is_edited & (of["foreign_options"] > 0.9) & (of["options_found"] == 0)
 
 
 def is_retold(aligned: Features, listed: Features) -> np.ndarray:

@@ -81,7 +81,8 @@ class Bundle:
         # Options, or a long question word for word, speak for themselves in any source.
         share = np.where(aligned["is_copy"], SHORT_SHIFT * (aligned["words"] <= SHORT_QUESTION), 1)
         odds = odds_of(alignments, aligned, (aligned["options_found"] < 0.5) * share)
-        alignments = _scored(alignments, odds, 1, min(cut, ALIGNED_LEAD_SCORE))
+        most = np.where(rules.is_sibling(aligned), LEAD_SHARE, 1)
+        alignments = _scored(alignments, odds, most, min(cut, ALIGNED_LEAD_SCORE))
         is_fact = rules.states_a_fact(listed)
         is_lead = rules.is_printed(listed) | is_fact & ~from_bank[self.source_of[listed["text"]]]
         odds, kinds = (

@@ -100,7 +100,7 @@ def _flags(words: Tokens, gaps: Tokens, language: str) -> Flags:
     flags = (own | after | of_gaps(_BEFORE)[:-1]) & ~np.uint16(LABEL) | (own & after & LABEL)
     flags[(flags & LABEL > 0) | (flags & (LINE | CAPITAL) == LINE | CAPITAL)] |= OPENS
     flags[flags & (CAPITAL | OPENS) == CAPITAL] |= NAME
-    return flags
+    return flags.astype(np.uint16, copy=False)
 
 
 def _typed(word: str) -> int:

@@ -24,7 +24,7 @@ def cut_passages(haystack: Haystack, places: Sequence[Places]) -> Ints:
     words, found = haystack.words, set[tuple[int, int, int]]()
     cutter = _Cutter(haystack)
     for text, (first, last) in enumerate(pairwise(words.offsets.tolist())):
-        marks, spans = places[text].piece["marks"], []
+        marks, spans = places[text].piece["marks"], list[Span]()
         if marks and marks[0]["message"]:
             edges = [
                 *(first + words.starts[first:last].searchsorted(places[text].starts)).tolist(),
