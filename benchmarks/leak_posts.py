@@ -1,6 +1,6 @@
 """Recalls, retellings, explanations and innocent text. Nothing was fitted to these.
 
-python -m benchmarks.leak_posts [--encoder] [--without STAGE] [SET...]
+python -m benchmarks.leak_posts [--encoder] [--without sources] [SET...]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from benchmarks.leak_baselines import Nearest
 from benchmarks.leak_scanning import Bank, bank_with, documents_of
 from fitting.leaks import innocent
 from fitting.leaks.cases import Case, Post, german, is_same, linked, records
-from ishspark.leaks import fitted, provenance
+from ishspark.leaks import provenance
 from ishspark.leaks.sources.pieces import Document
 
 PRECISION = 0.85
@@ -148,22 +148,19 @@ def show_innocent(encoder: bool, briefly: bool) -> None:
                     print(f"  {row['score']:.2f} {row['excerpt']!r:.200} | {stem:.200}")
 
 
-def leave_out(stage: str) -> None:
-    """The judgement of sources, or features of the judges, whose other weights stay as they are."""
-    if stage == "sources":
-        provenance.Account.shifts = lambda *_: np.zeros(3)
-        provenance.Account.is_from_bank = lambda *_: False
-    for name in stage.split(","):
-        fitted.shipped("weights")["likeness"].pop(name, None)
+def leave_out_sources() -> None:
+    provenance.Account.shifts = lambda *_: np.zeros(3)
+    provenance.Account.is_from_bank = lambda *_: False
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("sets", nargs="*", default=[*CASES, "innocent"])
     parser.add_argument("--encoder", action="store_true")
-    parser.add_argument("--without", default="")
+    parser.add_argument("--without", choices=["sources"])
     given = parser.parse_args()
-    leave_out(given.without)
+    if given.without:
+        leave_out_sources()
     for name in given.sets:
         if name == "innocent":
             show_innocent(given.encoder, bool(given.without))
