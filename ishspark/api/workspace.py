@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from ishspark.workspace.settings import FormSettings, SyncSettings
 from ishspark.workspace.store import Store, local_folder
 
 Path = str | os.PathLike[str]
-Given = pd.DataFrame | Path | Sequence[Path]
+Given: TypeAlias = pd.DataFrame | Path | Sequence[Path]
 """A table, or the files that hold it."""
 Names = str | Sequence[str]
 
@@ -174,4 +174,5 @@ class Workspace:
 
 
 def _listed(given: Path | Sequence[Path]) -> list[str]:
-    return [*map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given)]
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(each) for each in listed]

@@ -85,7 +85,7 @@ def read_entries(
     `who` stands for rows that name nobody. With `settles` they are all that person's settlements,
     whoever gave the verdicts first.
     """
-    rows = [
+    rows: list[Row] = [
         {column.name: (row[column.name] or "").strip() for column in SPEC.columns}
         | {"file": row["_file"], "row": row["_row"]}
         for row in table.to_pylist()

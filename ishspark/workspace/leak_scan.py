@@ -71,7 +71,7 @@ def _settings(job: Job, store: Store, request: Request) -> LeakSettings:
     names: list[str] = []
     for name in (name for layer in layers for name in layer.get("pass_over") or ()):
         names = [] if name.casefold() == OFF else [*names, name]
-    return LeakSettings(**overruled(*layers) | {"pass_over": list(dict.fromkeys(names))})
+    return LeakSettings(**overruled(*layers, {"pass_over": list(dict.fromkeys(names))}))
 
 
 def _scan(job: Job, store: Store, bank: pa.Table, request: Request, settings: LeakSettings) -> None:

@@ -66,8 +66,8 @@ def latest(store: Store, number: int) -> SignOff | None:
         if not (row := store.execute(query, [number]).fetchone()):
             return None
         record = json.loads(row["record"])
-        made = (row[name] for name in ("sign_off", "name", "who", "at", "note"))
-        return SignOff(*made, record=record, lapse=_lapse(store, number, record))  # type: ignore[misc]
+        lapse = _lapse(store, number, record)
+    return SignOff(row["sign_off"], row["name"], row["who"], row["at"], row["note"], record, lapse)
 
 
 def write(job: Job, store: Store, numbers: Sequence[int]) -> dict[int, str]:

@@ -144,11 +144,17 @@ def _place(leak: sqlite3.Row) -> Hashable:
 
 def _decision(row: sqlite3.Row) -> Decision:
     return Decision(
-        *(row[name] for name in ("verdict", "who", "at")),
+        verdict=row["verdict"],
+        who=row["who"],
+        at=row["at"],
         note=row["note"] if row["later_note"] is None else row["later_note"],
+        settles=bool(row["settles"]),
         judged=content_of(row),
+        alone=bool(row["alone"]),
         undone=bool(row["undone_at"]),
         number=row["decision"],
-        **{name: row[name] for name in ("finding", "undone_by", "undone_at")},
-        **{name: bool(row[name]) for name in ("settles", "alone", "lapsed")},
+        finding=row["finding"],
+        lapsed=bool(row["lapsed"]),
+        undone_by=row["undone_by"],
+        undone_at=row["undone_at"],
     )
