@@ -196,7 +196,8 @@ def _sum_terms(
             share, slot = held[at - head], slot_of[bank.term[at]]
             if part == STEM:
                 out[SIGNS] += flags & AFTER_SIGN > 0 and at > head
-                out[ITEM_ASKS] = max(out[ITEM_ASKS], flags & BEFORE_QUESTION > 0)
+                if flags & BEFORE_QUESTION:
+                    out[ITEM_ASKS] = 1
                 item_negated |= flags & NEGATES > 0
                 if flags & OPENS:
                     out[LAST_ALL] = out[LAST_HELD] = 0
