@@ -8,13 +8,10 @@ from ishspark.api.calls import Call, Frame, Reading
 from ishspark.errors import InputError
 from ishspark.pools.audit.intake import check_element_columns
 from ishspark.pools.audit.pipeline import audit
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.pipeline import generate
-from ishspark.pools.generation.settings import GenerateSettings
-from ishspark.pools.names import split_at_commas
 from ishspark.pools.selection.pipeline import select
-from ishspark.pools.selection.settings import SelectSettings
+from ishspark.pools.settings import AuditSettings, GenerateSettings, SelectSettings
 from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
 
@@ -85,7 +82,7 @@ def select_items(
 
     If `count` cannot be had, it gives fewer, with a warning.
     """
-    settings = SelectSettings(count=count, balance=split_at_commas(balance), encoder=encoder)
+    settings = SelectSettings(count=count, balance=balance, encoder=encoder)
     with Call("select", items, against, tables=["items"], all_tables=all_tables, **reading) as call:
         pool, *bank = call.sides(items, against)
         select(call.job, pool, settings, next(iter(bank), None), call.glossary(glossary))

@@ -3,40 +3,30 @@
 import errno
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from ishspark.cli.arguments import spell_out
+from ishspark.cli.commands import enemies, leaks, pools, routines, scoring, similarity, workspace
 from ishspark.errors import InputError, Terminated
 from ishspark.version import __version__
 
-COMMANDS = [
-    "run",
-    "items",
-    "space",
-    "pairs",
-    "tune",
-    "generate",
-    "audit",
-    "select",
-    "enemies",
-    "vectors",
-    "leaks",
-    "sync",
-    "forms",
-    "decisions",
-    "history",
-    "review",
-    "references",
-    "features",
-    "train",
-    "score",
-    "evaluate",
-    "demo",
-]
-"""In the order of the help. Command X is the function X of `commands/X.py`."""
+COMMANDS = {
+    "Start here": [routines.run, routines.demo, similarity.items],
+    "Enemies and leaks": [enemies.enemies, leaks.leaks, workspace.review],
+    "A workspace": [workspace.sync, workspace.forms, workspace.decisions, workspace.history],
+    "ISH and CSI": [similarity.pairs, similarity.space, similarity.vectors, similarity.tune],
+    "Generated pools": [pools.generate, pools.audit, pools.select],
+    "Short answers": [
+        scoring.train,
+        scoring.score,
+        scoring.evaluate,
+        scoring.references,
+        scoring.features,
+    ],
+}
+"""Under their headings in the help."""
 
 BAD_INPUT = 2
 
@@ -71,8 +61,9 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_overview)
-    for name in COMMANDS:
-        app.command(name)(getattr(import_module(f"ishspark.cli.commands.{name}"), name))
+    for heading, commands in COMMANDS.items():
+        for command in commands:
+            app.command(rich_help_panel=heading)(command)
     return app
 
 

@@ -1,107 +1,83 @@
-"""The flags that jobs share, and the frame that every job runs in."""
+"""The frame that every job's command runs in."""
 
-import inspect
 import re
-import shlex
-import shutil
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from functools import wraps
+from inspect import Parameter
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import typer
 
+from ishspark.cli.flags import EVERY_JOB, Command, command
 from ishspark.cli.pages import page_name, write_report
 from ishspark.engine import TABLE
 from ishspark.errors import InputError, Terminated
 from ishspark.settings import Settings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.text.languages import JOBS_WITHOUT_WORDS
-from ishspark.text.versions import DEFAULT_ENCODER
 
-Command = Callable[..., None]
+if TYPE_CHECKING:
+    from ishspark.job.job import Job
 
 GATE_FAILED = 3
 JOB_SETTINGS: dict[str, type[Settings]] = {}
 """What checks each table of a config file."""
 
 
-def option(name: str, metavar: str | None, help: str, panel: str | None = None) -> Any:
-    """A flag. Give it the default None if a config file may set it, and state the real one."""
-    metavar = metavar or " "  # or the help would ask for a <bool> after a switch
-    return typer.Option(name, metavar=metavar, help=help, show_default=False, rich_help_panel=panel)
-
-
-def inputs(metavar: str, what: str) -> Any:
-    help = f"{what}: files, folders, globs, URIs, table:NAME, or another job's output."
-    return typer.Argument(metavar=metavar, help=help, show_default=False)
-
-
-Bank = Annotated[list[str], inputs("BANK", "Items")]
-Against = Annotated[
-    list[str] | None, option("--against", "BANK...", "Compare BANK with these items, not itself.")
-]
-SpaceFolder = Annotated[
-    str | None, option("--space", "DIR", "A saved space for ISH. Default: built from the items.")
-]
-GlossaryFile = Annotated[
-    str | None, option("--glossary", "FILE", "A table whose rows list terms of one meaning.")
-]
-EncoderName = Annotated[
-    str | None,
-    option("--encoder", "[NAME]", f"Add sentence embeddings, by default of {DEFAULT_ENCODER}."),
-]
-
-
 def job_command(
-    settings: type[Settings] | None = None, *, disposable: bool = False
-) -> Callable[[Command], Command]:
-    """Make a command of a function that takes a `Job` and then its own flags.
+    *own: Parameter, settings: type[Settings] | None = None, disposable: bool = False
+) -> Callable[[Callable[..., str | None]], Command]:
+    """Make a command of a function that takes a `Job` and then its `own` flags, by name.
 
-    `settings` checks the command's table in a config file. A `disposable` result holds nothing
-    that a workspace lacks, so in the default folder it is replaced without `--overwrite`.
+    The function may return a line to print last. `settings` checks the command's table in a config
+    file. A `disposable` result holds nothing that a workspace lacks, so in the default folder it
+    is replaced without `--overwrite`.
     """
 
-    def decorate(work: Command) -> Command:
-        own = list(inspect.signature(work).parameters.values())[1:]
-        shared = list(inspect.signature(_open_job).parameters.values())[1:]
-        if work.__name__ in JOBS_WITHOUT_WORDS:
-            shared = [parameter for parameter in shared if parameter.name != "language"]
+    def decorate(work: Callable[..., str | None]) -> Command:
+        name = work.__name__
+        shared = [f for f in EVERY_JOB if f.name != "language" or name not in JOBS_WITHOUT_WORDS]
         if settings:
-            JOB_SETTINGS[work.__name__] = settings
+            JOB_SETTINGS[name] = settings
 
-        def command(**flags: Any) -> None:
-            common = {parameter.name: flags.pop(parameter.name) for parameter in shared}
-            common["overwrite"] |= disposable and common["out"] is None
-            prefix = common.pop("out_tables")
+        @command(*own, *shared)
+        @wraps(work)
+        def run(**flags: Any) -> None:
+            given = SimpleNamespace(**{each.name: flags.pop(each.name, None) for each in EVERY_JOB})
+            given.overwrite |= disposable and given.out is None
             try:
-                job = _open_job(work.__name__, **common)
-                job.needs_spark = uses_catalog = bool(prefix) or any(map(_is_table, flags.values()))
+                job = _open_job(name, given)
+                job.needs_spark = bool(given.out_tables) or any(map(_is_table, flags.values()))
                 with job:
-                    if uses_catalog:
+                    if job.needs_spark:
                         from ishspark.job import frames
 
-                        flags = frames.open_catalog(job, flags, prefix)
-                    work(job, **flags)
+                        flags = frames.open_catalog(job, flags, given.out_tables)
+                    last_line = work(job, **flags)
             except (KeyboardInterrupt, Terminated):
                 print("Interrupted. Nothing was written", file=sys.stderr)
                 raise
-            if prefix:
-                frames.save_tables(job, prefix)
-            print(*job.result.summary, _whereabouts(job.name, job.out), sep="\n")
-            if job.result.refusal:
-                raise InputError(job.result.refusal)
-            for reason in job.result.failed_gates:
-                print(f"Failed: {reason}", file=sys.stderr)
-            if job.result.failed_gates:
-                raise typer.Exit(GATE_FAILED)
+            if given.out_tables:
+                frames.save_tables(job, given.out_tables)
+            _conclude(job, last_line)
 
-        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in own + shared]
-        vars(command)["__signature__"] = inspect.Signature(parameters)
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        command.__doc__ = work.__doc__
-        return command
+        return run
 
     return decorate
+
+
+def _conclude(job: "Job", last_line: str | None) -> None:
+    page, out = page_name(job.name), str(job.out)
+    written = f"Written to {out}" + f". Open {out.rstrip('/')}/{page}" * bool(page)
+    print(*job.result.summary, written, *filter(None, [last_line]), sep="\n")
+    if job.result.refusal:
+        raise InputError(job.result.refusal)
+    for reason in job.result.failed_gates:
+        print(f"Failed: {reason}", file=sys.stderr)
+    if job.result.failed_gates:
+        raise typer.Exit(GATE_FAILED)
 
 
 def _is_table(given: object) -> bool:
@@ -110,96 +86,31 @@ def _is_table(given: object) -> bool:
     )
 
 
-def _whereabouts(job: str, out: str) -> str:
-    page = page_name(job)
-    said = f"Written to {out}" + (f". Open {out.rstrip('/')}/{page}" if page else "")
-    if job == "demo":
-        workspace = shlex.quote(f"{out.rstrip('/')}/workspace")
-        said += f"\nTo review its findings in a browser:\n{_program()} review {workspace}"
-    return said
-
-
-def _program() -> str:
-    """As it must be typed: after `make demo`, the environment is not on the PATH."""
-    if shutil.which("ishspark"):
-        return "ishspark"
-    return shlex.join([sys.executable, "-m", "ishspark"])
-
-
-def _reading(name: str, metavar: str | None, help: str) -> Any:
-    return option(name, metavar, help, "Reading")
-
-
-def _running(name: str, metavar: str | None, help: str) -> Any:
-    return option(name, metavar, help, "Every job")
-
-
-def _open_job(
-    name: str,
-    out: Annotated[
-        str | None, _running("--out", "DIR", "Folder for the result. Default: ishspark-COMMAND.")
-    ] = None,
-    out_tables: Annotated[
-        str | None,
-        _running("--out-tables", "PREFIX", "Also save each table in Spark's catalog: exams.may_"),
-    ] = None,
-    overwrite: Annotated[bool, _running("--overwrite", None, "Replace an earlier result.")] = False,
-    config: Annotated[str | None, _running("--config", "FILE", "Settings, in TOML.")] = None,
-    master: Annotated[
-        str | None, _running("--master", "URL", "Run on Spark. Default: this machine, no Java.")
-    ] = None,
-    remote: Annotated[
-        str | None, _running("--remote", "URL", "Run through a Spark Connect server.")
-    ] = None,
-    memory: Annotated[
-        str, _running("--memory", "SIZE", "Memory for each core's part of a bank. Default: 512MB.")
-    ] = "512MB",
-    no_text: Annotated[
-        bool, _running("--no-text", None, "Write ids and numbers only, no item or response text.")
-    ] = False,
-    column: Annotated[
-        list[str] | None,
-        _reading("--column", "NAME=HEADER", 'Your header for a column, as in stem="Item body".'),
-    ] = None,
-    keys: Annotated[
-        str | None,
-        _reading("--keys", "STYLE", "How keys are written: letters, positions, zero-based, text."),
-    ] = None,
-    encoding: Annotated[
-        str | None, _reading("--encoding", "NAME", "Encoding of text files, if it is misread.")
-    ] = None,
-    language: Annotated[
-        str | None, _reading("--language", "CODE", "For stems and stop words, as fr. Default: en.")
-    ] = None,
-    strict: Annotated[
-        bool, _reading("--strict", None, "Stop at rows that cannot be used.")
-    ] = False,
-    roles: Annotated[
-        str | None,
-        _reading("--roles", "FILE", "A typed exam's reading.csv, with your corrections."),
-    ] = None,
-    accept_reading: Annotated[
-        bool, _reading("--accept-reading", None, "Take a typed exam as read, despite doubts.")
-    ] = False,
-) -> Any:
+def _open_job(name: str, given: SimpleNamespace) -> "Job":
     from ishspark.formats.source import ReadOptions
     from ishspark.job.config import Config
     from ishspark.job.job import Job
 
     return Job(
         name,
-        f"ishspark-{name}" if out is None else out,
-        Config.load(config, SpaceSettings, JOB_SETTINGS) if config else Config(),
+        f"ishspark-{name}" if given.out is None else given.out,
+        Config.load(given.config, SpaceSettings, JOB_SETTINGS) if given.config else Config(),
         ReadOptions(
-            _headers(column or []), strict, keys, encoding, accept_reading, roles, language or "en"
+            _headers(given.column or []),
+            given.strict,
+            given.keys,
+            given.encoding,
+            given.accept_reading,
+            given.roles,
+            given.language or "en",
         ),
-        master,
-        overwrite,
-        no_text,
-        remote,
+        given.master,
+        given.overwrite,
+        given.no_text,
+        given.remote,
         write_report,
-        memory=_bytes(memory),
-        language=language or "",
+        memory=_bytes(given.memory or "512MB"),
+        language=given.language or "",
     )
 
 

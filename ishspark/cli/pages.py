@@ -25,7 +25,7 @@ PAGES = {
     "train": "scoring.agreement_page",
     "score": "scoring.response_pages",
     "evaluate": "scoring.agreement_page",
-    "demo": "cli.demo_folder",
+    "demo": "cli.demo",
 }
 """Job X's page is the function X of this module.
 

@@ -15,7 +15,7 @@ from tests.support.banks import EXAMPLE_BANK
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [each.__name__ for own in COMMANDS.values() for each in own])
 def test_each_command_has_an_example_and_a_spark_submit_entry(cli, command):
     outcome = cli(command, "--help")
     assert outcome.status == 0

@@ -11,7 +11,7 @@ import pandas as pd
 from ishspark.job.job import Job
 from ishspark.pools.generation import pipeline
 from ishspark.pools.generation.reader import parse_models
-from ishspark.pools.generation.settings import GenerateSettings
+from ishspark.pools.settings import GenerateSettings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.text.tokens import item_text
 from tests.support import reference

@@ -1,1 +1,1 @@
-"""One module a command: its flags and help. The work is in `pipelines`."""
+"""Each command's flags and help. A command imports its work only when it runs, to start quickly."""

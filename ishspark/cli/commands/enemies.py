@@ -1,53 +1,40 @@
-from typing import TYPE_CHECKING, Annotated
+"""The command `enemies`, on files or on a workspace."""
 
-from ishspark.cli.common import (
-    Against,
-    Bank,
-    EncoderName,
-    GlossaryFile,
-    SpaceFolder,
-    job_command,
-    option,
-)
-from ishspark.cli.workspaces import list_enemies, read_verdicts, sole_workspace, with_known_faults
+from typing import TYPE_CHECKING, Any
+
+from ishspark.cli.commands.workspace import open_store, read_verdicts, sole_workspace
+from ishspark.cli.common import job_command
+from ishspark.cli.flags import AGAINST, BANK, ENCODER, GLOSSARY, SEVERAL, SPACE, WITHIN, flag
 from ishspark.enemies.settings import EnemySettings
 
 if TYPE_CHECKING:
     from ishspark.job.job import Job
 
 
-@job_command(EnemySettings)
+@job_command(
+    BANK,
+    AGAINST,
+    WITHIN,
+    flag("--min-score X", "List pairs from X up; 0 is no cut. Default: 0.5.", float),
+    flag("--top-k K", "List only pairs among either item's K best.", int),
+    flag("--nearest K", "List each item's K nearest, however far.", int),
+    flag("--verdicts FILE", "Decisions so far: id_a, id_b, verdict. May be repeated.", SEVERAL),
+    flag("--forms FILE", "Forms to check: form, id. Exits 3 unless all pass.", SEVERAL),
+    ENCODER,
+    GLOSSARY,
+    SPACE,
+    flag("--max-candidates N", "Partners that one item is compared with. Default: 400.", int),
+    settings=EnemySettings,
+)
 def enemies(
     job: "Job",
-    bank: Bank,
-    against: Against = None,
-    within: Annotated[
-        str | None, option("--within", "COLUMN", "Compare only items that agree in this column.")
-    ] = None,
-    min_score: Annotated[
-        float | None, option("--min-score", "X", "List pairs from X up; 0 is no cut. Default: 0.5.")
-    ] = None,
-    top_k: Annotated[
-        int | None, option("--top-k", "K", "List only pairs among either item's K best.")
-    ] = None,
-    nearest: Annotated[
-        int | None, option("--nearest", "K", "List each item's K nearest, however far.")
-    ] = None,
-    verdicts: Annotated[
-        list[str] | None,
-        option("--verdicts", "FILE", "Decisions so far: id_a, id_b, verdict. May be repeated."),
-    ] = None,
-    forms: Annotated[
-        list[str] | None,
-        option("--forms", "FILE", "Forms to check: form, id. Exits 3 unless all pass."),
-    ] = None,
-    encoder: EncoderName = None,
-    glossary: GlossaryFile = None,
-    space: SpaceFolder = None,
-    max_candidates: Annotated[
-        int | None,
-        option("--max-candidates", "N", "Partners that one item is compared with. Default: 400."),
-    ] = None,
+    bank: list[str],
+    against: list[str] | None,
+    verdicts: list[str] | None,
+    forms: list[str] | None,
+    glossary: str | None,
+    space: str | None,
+    **flags: Any,
 ) -> None:
     """List items that must not meet on one test, with a reason, and export them for assembly.
 
@@ -59,17 +46,29 @@ def enemies(
     from ishspark.forms.files import open_forms
     from ishspark.similarity import spaces
 
-    flags = {"within": within, "min_score": min_score, "top_k": top_k, "nearest": nearest}
-    flags |= {"encoder": encoder, "max_candidates": max_candidates}
     saved_space = spaces.load(job, space)
     rows = read_verdicts(job, verdicts)
     request = FormRequest(open_forms(job, forms)) if forms else None
     if folder := sole_workspace(bank):
-        afresh = bool(against or forms or space)
-        if not (search := list_enemies(job, folder, flags, glossary, rows, afresh)):
-            return
-        settings, terms, decided = search
-        request = request and with_known_faults(job, folder, request)
+        from ishspark.workspace import decision_tables, enemy_list, form_check, verdict_files
+        from ishspark.workspace.search import Search, read_glossary
+
+        with open_store(job, folder) as store:
+            kept = Search.kept(store)
+            wanted = kept.changed(job, flags, read_glossary(job, glossary))
+            settings, terms = wanted.settings, wanted.glossary
+            job.result.settings |= settings.model_dump(mode="json")
+            job.default_language(wanted.space.language)
+            if rows is not None:
+                verdict_files.import_rows(job, store, rows)
+            if not (against or forms or space) and enemy_list.holds_pairs_of(kept, wanted):
+                enemy_list.run(job, store, settings)
+                return
+            job.note("These flags need a search of their own, which the workspace does not record")
+            decided = decision_tables.pair_entries(store) or None
+            if request:
+                known = form_check.look_up(job, store, request.file)
+                request = request._replace(known=known, leaks_sought=bool(store.last_run("leaks")))
     else:
         settings, terms = job.settings(EnemySettings, **flags), job.reader.glossary(glossary)
         decided = None if rows is None else read_entries(rows, job.warn)

@@ -1,7 +1,10 @@
-from typing import TYPE_CHECKING, Annotated
+"""The command `leaks`, on files or on a workspace."""
 
-from ishspark.cli.common import Bank, EncoderName, GlossaryFile, SpaceFolder, job_command, option
-from ishspark.cli.workspaces import open_store, read_verdicts, sole_workspace
+from typing import TYPE_CHECKING, Any
+
+from ishspark.cli.commands.workspace import open_store, read_verdicts, sole_workspace
+from ishspark.cli.common import job_command
+from ishspark.cli.flags import BANK, ENCODER, GLOSSARY, SEVERAL, SPACE, flag, switch
 from ishspark.errors import InputError
 from ishspark.leaks.settings import LeakSettings
 
@@ -9,41 +12,34 @@ if TYPE_CHECKING:
     from ishspark.job.job import Job
 
 
-@job_command(LeakSettings)
+@job_command(
+    BANK,
+    flag(
+        "--sources PATH...",
+        "Text, web pages, PDF, DOCX, chats, screenshots, tables of posts; folders or zips.",
+        SEVERAL,
+    ),
+    flag("--min-score X", "Keep leaks with a score >= X. Default: 0.5.", float),
+    ENCODER,
+    GLOSSARY,
+    flag("--previous DIR", "An earlier scan: mark what is new since."),
+    flag("--verdicts FILE", "Verdicts from an earlier report. May be repeated.", SEVERAL),
+    SPACE,
+    flag("--max-file-mb N", "The largest source to read. Default: 1024.", int),
+    flag("--pass-over PATTERN", "A source that may stay unread. May be repeated.", SEVERAL),
+    switch("--keep-sources", "Copy the sources into BANK, if it is a workspace."),
+    settings=LeakSettings,
+)
 def leaks(
     job: "Job",
-    bank: Bank,
-    sources: Annotated[
-        list[str] | None,
-        option(
-            "--sources",
-            "PATH...",
-            "Text, web pages, PDF, DOCX, chats, screenshots, tables of posts; folders or zips.",
-        ),
-    ] = None,
-    min_score: Annotated[
-        float | None, option("--min-score", "X", "Keep leaks with a score >= X. Default: 0.5.")
-    ] = None,
-    encoder: EncoderName = None,
-    glossary: GlossaryFile = None,
-    previous: Annotated[
-        str | None, option("--previous", "DIR", "An earlier scan: mark what is new since.")
-    ] = None,
-    verdicts: Annotated[
-        list[str] | None,
-        option("--verdicts", "FILE", "Verdicts from an earlier report. May be repeated."),
-    ] = None,
-    space: SpaceFolder = None,
-    max_file_mb: Annotated[
-        int | None, option("--max-file-mb", "N", "The largest source to read. Default: 1024.")
-    ] = None,
-    pass_over: Annotated[
-        list[str] | None,
-        option("--pass-over", "PATTERN", "A source that may stay unread. May be repeated."),
-    ] = None,
-    keep_sources: Annotated[
-        bool, option("--keep-sources", None, "Copy the sources into BANK, if it is a workspace.")
-    ] = False,
+    bank: list[str],
+    sources: list[str] | None,
+    glossary: str | None,
+    previous: str | None,
+    verdicts: list[str] | None,
+    space: str | None,
+    keep_sources: bool,
+    **flags: Any,
 ) -> None:
     """Find the bank's items in collected pages and documents, and list those to retire.
 
@@ -52,12 +48,7 @@ def leaks(
     from ishspark.decisions.files import read_entries
     from ishspark.leaks.pipeline import run
 
-    flags = {
-        "min_score": min_score,
-        "encoder": encoder,
-        "max_file_mb": max_file_mb,
-        "pass_over": tuple(pass_over) if pass_over else None,
-    }
+    flags["pass_over"] = tuple(flags["pass_over"] or ()) or None
     rows = read_verdicts(job, verdicts)
     if folder := sole_workspace(bank):
         from ishspark.workspace import leak_scan, search
@@ -71,14 +62,6 @@ def leaks(
         return
     if keep_sources:
         raise InputError("--keep-sources needs a workspace as the bank: see ishspark sync --help")
-    settings = job.settings(LeakSettings, **flags)
-    run(
-        job,
-        bank,
-        sources or [],
-        space,
-        previous,
-        settings,
-        job.reader.glossary(glossary),
-        None if rows is None else read_entries(rows, job.warn),
-    )
+    settings, glossed = job.settings(LeakSettings, **flags), job.reader.glossary(glossary)
+    decided = None if rows is None else read_entries(rows, job.warn)
+    run(job, bank, sources or [], space, previous, settings, glossed, decided)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from ishspark.pools.audit.findings import Findings
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread
 from ishspark.pools.audit.verdicts import MIXED, is_alike
 from ishspark.pools.generation.model import DISTRACTOR_SET
+from ishspark.pools.settings import AuditSettings
 from ishspark.pools.summary import name_some
 from ishspark.report.wording import counted
 

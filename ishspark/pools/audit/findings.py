@@ -14,10 +14,10 @@ from ishspark.pools.audit.feedback import element_feedback, read_choices
 from ishspark.pools.audit.moments import Cells, set_mean_and_sd, squared_length, sums
 from ishspark.pools.audit.pool import MEASURES, Pool, Unit
 from ishspark.pools.audit.remedies import Remedy, Wording, find_remedy
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread, scan_pairs
 from ishspark.pools.audit.usable import Usable
 from ishspark.pools.elements import ELEMENTS
+from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
 

@@ -19,10 +19,10 @@ from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.matching.parts import item_texts
 from ishspark.pools.audit.pool import MEASURES, Pool
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread, scan_pairs
 from ishspark.pools.elements import ELEMENTS
 from ishspark.pools.generation.hashing import stable_hash
+from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
 

@@ -12,8 +12,8 @@ from ishspark.pools.audit import families, intake, stages, summary, tables
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.intake import Items
 from ishspark.pools.audit.previous import PreviousAudit
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.together import write_usable
+from ishspark.pools.settings import AuditSettings
 from ishspark.similarity import spaces
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.space import Space

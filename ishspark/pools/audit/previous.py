@@ -9,9 +9,9 @@ from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.pools.audit import changes
 from ishspark.pools.audit.pool import MEASURES
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread
 from ishspark.pools.audit.tables import VERDICTS, Baseline
+from ishspark.pools.settings import AuditSettings
 from ishspark.pools.summary import name_some, say_by_model
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.space import Space

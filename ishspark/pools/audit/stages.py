@@ -23,9 +23,9 @@ from ishspark.pools.audit.findings import (
     in_random_order,
 )
 from ishspark.pools.audit.moments import Cells, squared_length
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.usable import find_usable
 from ishspark.pools.selection.compatible import Candidates
+from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
 from ishspark.storage import saved_tables

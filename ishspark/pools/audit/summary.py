@@ -6,9 +6,9 @@ from statistics import median
 from typing import Any
 
 from ishspark.job.job import Job
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.tables import Baseline
 from ishspark.pools.audit.verdicts import ISOMORPH
+from ishspark.pools.settings import AuditSettings
 from ishspark.pools.summary import MODELS_SHOWN, name_some, say_by_model
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space

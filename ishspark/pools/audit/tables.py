@@ -8,9 +8,9 @@ import pyarrow as pa
 from ishspark.pools.audit.advice import explain
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.pool import MEASURES
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import BINS_PER_UNIT, Spread
 from ishspark.pools.audit.verdicts import band, effect_size, judge
+from ishspark.pools.settings import AuditSettings
 
 Baseline = Mapping[str, Spread]
 """Each measure over pairs of unrelated items."""

@@ -3,8 +3,8 @@
 from math import sqrt
 
 from ishspark.pools.audit.findings import Findings
-from ishspark.pools.audit.settings import AuditSettings
 from ishspark.pools.audit.spread import Spread
+from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.search.bank import TOLERANCE
 
 ISOMORPH, VARIANT, MIXED = "isomorph", "variant", "mixed"

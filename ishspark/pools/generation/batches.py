@@ -14,7 +14,7 @@ from ishspark.formats.items import ITEM_SCHEMA
 from ishspark.pools.generation.generator import Generator, Item, choices_between
 from ishspark.pools.generation.model import TOPIC, ItemModel
 from ishspark.pools.generation.sampling import balanced_sample, sample_items, value_reader
-from ishspark.pools.generation.settings import GenerateSettings
+from ishspark.pools.settings import GenerateSettings
 
 DRAFTS = "drafts"
 REPEATS = "repeats"

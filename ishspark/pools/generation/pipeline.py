@@ -28,7 +28,7 @@ from ishspark.pools.generation.generator import RULED_OUT, TOO_FEW_DISTRACTORS
 from ishspark.pools.generation.model import ItemModel
 from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.sampling import value_reader
-from ishspark.pools.generation.settings import GenerateSettings
+from ishspark.pools.settings import GenerateSettings
 from ishspark.pools.summary import say_by_model
 from ishspark.storage import filesystem
 

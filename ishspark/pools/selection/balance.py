@@ -17,7 +17,7 @@ from ishspark.formats.source import PLACE
 from ishspark.pools.elements import ELEMENTS, values_of
 from ishspark.pools.generation.nodes import suggestion
 from ishspark.pools.selection.picking import Balance
-from ishspark.pools.selection.settings import MOST_SELECTED
+from ishspark.pools.settings import MOST_SELECTED
 from ishspark.text.spellings import answer_identity, name_key
 
 LETTER_WEIGHT = 1 / (MOST_SELECTED + 1)

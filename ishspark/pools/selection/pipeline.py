@@ -21,7 +21,7 @@ from ishspark.pools.selection import tables
 from ishspark.pools.selection.balance import Column, find_columns
 from ishspark.pools.selection.compatible import Candidates
 from ishspark.pools.selection.picking import Rows
-from ishspark.pools.selection.settings import SelectSettings
+from ishspark.pools.settings import SelectSettings
 from ishspark.text.glossary import Glossary
 
 Draws = NDArray[np.uint64]

@@ -14,7 +14,7 @@ from ishspark.pools.audit import intake
 from ishspark.pools.audit.findings import check_size, combine, examine
 from ishspark.pools.audit.moments import squared_length
 from ishspark.pools.audit.pool import MEASURES, mask_numbers
-from ishspark.pools.audit.settings import AuditSettings
+from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
 from ishspark.text.tokens import Tokens
