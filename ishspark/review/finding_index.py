@@ -1,14 +1,16 @@
-"""A queue's findings as arrays, for filters that may reach many items.
+"""A queue's findings as arrays, for filters that the database has no index for.
 
 A common word is in most of the bank, and SQLite takes a tenth of a second to join that many items
 to a million findings. Here it is two look-ups in a mask.
 """
 
+import math
 import re
 import sqlite3
 import threading
 import unicodedata
 from collections.abc import Iterator
+from decimal import ROUND_CEILING, Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -17,14 +19,13 @@ from numpy.typing import NDArray
 
 from ishspark.review.queues import Filters, Found, Place
 from ishspark.workspace import findings, items, states
-from ishspark.workspace.findings import Count, Filter, Tally
+from ishspark.workspace.findings import Filter, Sort
 from ishspark.workspace.sql import AMONG, listed
 from ishspark.workspace.store import Store
 
 Mask = NDArray[np.bool_]
 
 _ROW = np.dtype([("finding", "i4"), ("a", "i4"), ("b", "i4"), ("score", "f8"), ("sort", "u1")])
-_NONE = Filters()
 _GONE = 255
 _STRETCH = 1 << 14
 _SEARCHED = ("excerpt", "before", "after", "key_excerpt", "author", "url")
@@ -46,17 +47,14 @@ class FindingIndex:
             self._load()
 
     def search(
-        self, wanted: Filter, limit: int, after: Place | None = None, further: Filters = _NONE
+        self, wanted: Filter, filters: Filters, limit: int, after: Place | None = None
     ) -> Found:
-        """As `findings.places` and `findings.count`, but the count is exact.
-
-        Words are also sought in a leak's passage. Of `further`, all that `wanted` lacks applies.
-        """
+        """As `findings.places`, with what `filters` asks beyond `wanted`."""
         with self._lock, self._store.transaction(write=False):
             self._follow()
             rows = self._rows
-        passing = rows.passing(wanted)
-        for mask in self._masks(rows, wanted, further):
+        passing = rows.passing(wanted, least_score(filters.min_score))
+        for mask in self._masks(rows, filters):
             passing = passing & mask[: len(passing)]
         page: list[int] = []
         for start in range(rows.place_after(*after) if after else 0, len(passing), _STRETCH):
@@ -66,26 +64,26 @@ class FindingIndex:
                 start + passing[start : start + _STRETCH].nonzero()[0][: limit - len(page)]
             )
         places = [(-float(rows.falling[row]), int(rows.numbers[row])) for row in page]
-        return Found(places, Count(int(np.count_nonzero(passing)), exact=True))
+        return Found(places, int(np.count_nonzero(passing)))
 
-    def _masks(self, rows: "_Rows", wanted: Filter, further: Filters) -> Iterator[Mask]:
-        if wanted.words:
-            mask = rows.with_item(self._items(*items.matching(self._store, wanted.words)))
-            if rows.passages and not items.number_of(self._store, wanted.words):
-                mask |= rows.passages.holding(wanted.words)
+    def _masks(self, rows: "_Rows", filters: Filters) -> Iterator[Mask]:
+        if filters.words:
+            mask = rows.with_item(self._items(*items.matching(self._store, filters.words)))
+            if rows.passages and not items.number_of(self._store, filters.words):
+                mask |= rows.passages.holding(filters.words)
             yield mask
-        if wanted.topic:
+        if filters.topic:
             yield rows.with_item(
-                self._items("SELECT item FROM items WHERE topic = ?", wanted.topic)
+                self._items("SELECT item FROM items WHERE topic = ?", filters.topic)
             )
-        if rows.passages and further.source:
-            yield rows.passages.of_source(further.source)
-        if rows.passages and further.key_exposed:
+        if rows.passages and filters.source:
+            yield rows.passages.of_source(filters.source)
+        if rows.passages and filters.key_exposed:
             yield rows.passages.key_exposed
-        if further.within is not None:
-            yield np.isin(rows.numbers, list(further.within))
-        if further.without:
-            yield np.isin(rows.numbers, list(further.without), invert=True)
+        if filters.within is not None:
+            yield np.isin(rows.numbers, list(filters.within))
+        if filters.without:
+            yield np.isin(rows.numbers, list(filters.without), invert=True)
 
     def _items(self, query: str, value: object) -> Mask:
         """By their numbers, whether a query finds them."""
@@ -140,10 +138,10 @@ class _Rows:
         self._sort = rows["sort"][order]
         self.passages = _Passages(store, self.numbers) if queue in ("leak", "lead") else None
 
-    def passing(self, wanted: Filter) -> Mask:
+    def passing(self, wanted: Filter, least: float) -> Mask:
         """For each row down to the least score, whether it is of a sort that is wanted."""
-        end = self.falling.searchsorted(-wanted.min_score, "right")
-        passes = bytes(_passes(sort, wanted) for sort in self._sorts).ljust(256, b"\0")
+        end = self.falling.searchsorted(-least, "right")
+        passes = bytes(map(wanted.admits, self._sorts)).ljust(256, b"\0")
         return np.frombuffer(self._sort[:end].tobytes().translate(passes), bool)
 
     def with_item(self, chosen: Mask) -> Mask:
@@ -158,7 +156,7 @@ class _Rows:
         place = self.place_after(row["score"], row["finding"]) - 1
         if place < 0 or self.numbers[place] != row["finding"]:
             return not row["live"]
-        sort = Tally(row["state"], row["kind"], row["found_in"] >= self._latest)
+        sort = Sort(row["state"], row["kind"], row["found_in"] >= self._latest)
         self._sorts += [sort] * (sort not in self._sorts)
         self._sort[place] = self._sorts.index(sort) if row["live"] else _GONE
         return True
@@ -194,6 +192,8 @@ def _folded(text: str) -> str:
     return _MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
-def _passes(sort: Tally, wanted: Filter) -> bool:
-    of_kind = not wanted.kinds or sort.kind in wanted.kinds
-    return of_kind and sort.state in wanted.states and sort.new >= wanted.new
+def least_score(wanted: float) -> float:
+    """The lowest score that a card, with its two decimals, shows as `wanted` or more."""
+    shown = Decimal(str(wanted)).quantize(Decimal("0.01"), ROUND_CEILING)
+    least = float(shown - Decimal("0.005"))
+    return max(0.0, least if round(least, 2) >= wanted else math.nextafter(least, 1))

@@ -1,15 +1,13 @@
 """A workspace's pairs, leaks or leads, as a queue."""
 
-import math
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import ROUND_CEILING, Decimal
 from functools import lru_cache
 
-from ishspark.decisions.record import by_date, person
+from ishspark.decisions.record import Decision, person
 from ishspark.review.finding_index import FindingIndex
-from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Progress, Row, State
+from ishspark.review.queues import Choice, Filters, Found, Place, Progress, Row, State
 from ishspark.workspace import decisions, findings, items, states
 from ishspark.workspace.sql import AMONG, listed
 from ishspark.workspace.store import Store
@@ -48,7 +46,7 @@ class FindingQueue:
         self.topics()
 
     def edition(self) -> int:
-        return self.store.value("SELECT max(run) FROM runs") or 0
+        return self.store.last_change()
 
     def rows(self, numbers: Iterable[int]) -> list[Row]:
         found = findings.get(self.store, numbers)
@@ -57,12 +55,14 @@ class FindingQueue:
     def row(self, finding: findings.Finding) -> Row:
         state = _STATES[finding.state] if finding.live else "gone"
         verdict = finding.state if finding.state in self.verdicts else None
-        return Row(finding.number, state, verdict, self._choices, finding)
+        return Row(finding.number, state, verdict, self._choices, finding, finding.content)
 
     def search(self, filters: Filters, limit: int, after: Place | None = None) -> Found:
-        store, wanted = self.store, self._filter(filters)
-        if self._is_broad(filters):
-            return self._index.search(wanted, limit, after, filters)
+        store, kinds = self.store, [filters.kind] if filters.kind else []
+        shown = [state for state, ours in _STATES.items() if filters.show in ("all", state, ours)]
+        wanted = findings.Filter(self._queue, shown, kinds, filters.new)
+        if filters != Filters(filters.show, filters.kind, new=filters.new):
+            return self._index.search(wanted, filters, limit, after)
         page = findings.places(store, wanted, limit, after) if limit else []
         return Found(page, findings.count(store, wanted))
 
@@ -89,25 +89,17 @@ class FindingQueue:
 
     def _copied_pairs(self, row: Row) -> set[int]:
         """The other pairs that differ from this one only by copies of its items."""
-        pair = row.subject
-        ends = [self._copies(pair.a.number), self._copies(pair.b.number)] if pair.b else []
+        if not row.subject.b:
+            return set()
+        copied = self._copied(self.edition())
+        ends = [[item.number, *copied.get(item.number, ())] for item in row.subject.items]
         if all(len(end) == 1 for end in ends):
             return set()
         return set(findings.between(self.store, *ends)) - {row.number}
 
-    def _copies(self, item: int) -> list[int]:
-        """An item and its duplicates."""
-        return [item, *self._copied(self.edition()).get(item, ())]
-
-    def opinions(self, numbers: Iterable[int]) -> Mapping[int, list[Opinion]]:
-        return {
-            number: [
-                Opinion(each.verdict, each.who, each.at, each.note, each.settles, each.lapsed)
-                for each in by_date(made)
-                if not each.undone
-            ]
-            for number, made in states.decisions_on(self.store, numbers).items()
-        }
+    def decisions_on(self, numbers: Iterable[int]) -> Mapping[int, Sequence[Decision]]:
+        made = states.decisions_on(self.store, numbers)
+        return {number: [each for each in own if not each.undone] for number, own in made.items()}
 
     def notes(self, numbers: Iterable[int]) -> Mapping[int, list[decisions.Note]]:
         return decisions.notes(self.store, numbers)
@@ -122,15 +114,15 @@ class FindingQueue:
         spellings = listed(name for name in names if person(name) == person(who))
         return list(map(tuple, self.store.execute(query, [spellings, self._queue])))
 
-    def decide(self, row: Row, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
+    def decide(self, row: Row, numbers: Sequence[int], new: Decision, edition: int) -> None:
         with _WRITING:
             decisions.decide(
                 self.store,
                 numbers,
-                opinion.verdict,
-                opinion.who,
-                opinion.note,
-                settles=opinion.settles,
+                new.verdict,
+                new.who,
+                new.note,
+                settles=new.settles,
                 alone=len(numbers) == 1 and bool(self._copied_pairs(row)),
                 as_of=edition,
             )
@@ -143,24 +135,6 @@ class FindingQueue:
         with _WRITING:
             return decisions.take_back(self.store, row.number, who)
 
-    def _is_broad(self, filters: Filters) -> bool:
-        """Whether the store's own indexes cannot answer it quickly, as they can for one item."""
-        if filters.within is not None or filters.without or filters.key_exposed or filters.source:
-            return True
-        is_of_one_item = filters.words and items.number_of(self.store, filters.words)
-        return bool(filters.words or filters.topic or filters.min_score) and not is_of_one_item
-
-    def _filter(self, filters: Filters) -> findings.Filter:
-        return findings.Filter(
-            self._queue,
-            [state for state, ours in _STATES.items() if filters.show in ("all", state, ours)],
-            [filters.kind] if filters.kind else [],
-            filters.new,
-            least_score(filters.min_score),
-            filters.words,
-            filters.topic or None,
-        )
-
 
 def _duplicates(store: Store) -> dict[int, list[int]]:
     query = f"""
@@ -172,10 +146,3 @@ def _duplicates(store: Store) -> dict[int, list[int]]:
         found[a].append(b)
         found[b].append(a)
     return found
-
-
-def least_score(wanted: float) -> float:
-    """The lowest score that a card, with its two decimals, shows as `wanted` or more."""
-    shown = Decimal(str(wanted)).quantize(Decimal("0.01"), ROUND_CEILING)
-    least = float(shown - Decimal("0.005"))
-    return max(0.0, least if round(least, 2) >= wanted else math.nextafter(least, 1))

@@ -42,11 +42,14 @@ class Clearance:
 
 def clearances(store: Store, numbers: Iterable[int]) -> dict[int, Clearance]:
     with store.transaction(write=False):
-        checker = forms.Checker(store)
         return {
-            number: Clearance(form, closest.waiting(store, number), sign_offs.latest(store, number))
-            for number in numbers
-            if (form := checker.form(number))
+            form.number: Clearance(
+                form,
+                closest.waiting(store, form.number),
+                sign_offs.latest(store, form.number, form),
+            )
+            for form in map(forms.Checker(store).form, numbers)
+            if form
         }
 
 
@@ -76,4 +79,4 @@ class FormWatch:
             f"SELECT a, b FROM findings WHERE finding {AMONG}", [listed(decided)]
         )
         ends = {end for row in rows for end in row if end}
-        return ends.union(*(forms.clones(self.store, item) for item in ends))
+        return ends.union(forms.clones(self.store, *ends))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ishspark.decisions.record import Content, Decision
 from ishspark.workspace.decisions import Note
-from ishspark.workspace.findings import Count
 
 State = Literal["open", "disputed", "decided", "unmarked", "gone"]
 """`unmarked` needs no review. `gone` is no longer found, or its item is retired."""
@@ -31,20 +31,11 @@ class Row:
     choices: Sequence[Choice]
     subject: Any
     """The finding or the response."""
+    content: Content = ()
+    """A decision that judged another has lapsed."""
 
     def label(self, verdict: str | None) -> str | None:
         return next((each.label for each in self.choices if each.verdict == verdict), verdict)
-
-
-class Opinion(NamedTuple):
-    """A decision that nobody has undone."""
-
-    verdict: str
-    who: str
-    at: str
-    note: str
-    settles: bool
-    lapsed: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,7 +57,7 @@ class Filters:
 
 class Found(NamedTuple):
     page: list[Place]
-    total: Count
+    total: int
     """Of the rows on all pages."""
 
 
@@ -102,8 +93,8 @@ class Queue(Protocol):
     def group(self, row: Row) -> list[int]:
         """The row and its copies that are in the same state, which one decision can cover."""
 
-    def opinions(self, numbers: Iterable[int]) -> Mapping[int, list[Opinion]]:
-        """The oldest first."""
+    def decisions_on(self, numbers: Iterable[int]) -> Mapping[int, Sequence[Decision]]:
+        """Those that nobody has undone, in the order they were entered."""
 
     def notes(self, numbers: Iterable[int]) -> Mapping[int, list[Note]]:
         """Each person's latest note that goes with no decision."""
@@ -111,7 +102,7 @@ class Queue(Protocol):
     def decided_by(self, who: str) -> list[Place]:
         """The latest first. A place begins with the number of their last decision on the row."""
 
-    def decide(self, row: Row, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
+    def decide(self, row: Row, numbers: Sequence[int], new: Decision, edition: int) -> None:
         """On the disk when it returns. `edition` is the one that the reviewer was shown."""
 
     def annotate(self, numbers: Sequence[int], who: str, text: str) -> None:

@@ -10,12 +10,11 @@ from typing import Any
 from ishspark.decisions import record
 from ishspark.decisions.dates import now
 from ishspark.review.panel import Panel
-from ishspark.review.queues import Choice, Filters, Found, Opinion, Place, Progress, Row
+from ishspark.review.queues import Choice, Filters, Found, Place, Progress, Row
 from ishspark.review.scores import Scores
 from ishspark.scoring.rating import MONITORED
 from ishspark.scoring.scorers.alerts import ALERT
 from ishspark.workspace.decisions import Note
-from ishspark.workspace.findings import Count
 from ishspark.workspace.items import phrases
 from ishspark.workspace.sql import AMONG, listed
 
@@ -66,7 +65,7 @@ class ResponseQueue:
                 given = [own, *values, ALERT, last if own == rank else 0, limit - len(places)]
                 places += map(tuple, self.panel.execute(query, given))
         total = self.panel.value(f"SELECT count(*) FROM responses WHERE {where}", values)
-        return Found(places, Count(total, exact=True))
+        return Found(places, total)
 
     def progress(self) -> Progress:
         query = "SELECT state, reason, count(*) FROM responses WHERE present GROUP BY 1, 2"
@@ -87,14 +86,14 @@ class ResponseQueue:
     def group(self, row: Row) -> list[int]:
         return [row.number]
 
-    def opinions(self, numbers: Iterable[int]) -> Mapping[int, list[Opinion]]:
+    def decisions_on(self, numbers: Iterable[int]) -> defaultdict[int, list[_Rating]]:
         query = f"""
-            SELECT number, label, who, at, note, final FROM ratings
+            SELECT number, rating, label, who, at, note, final FROM ratings
             WHERE number {AMONG} AND undone_at IS NULL ORDER BY rating
         """
         found = defaultdict(list)
-        for number, *rating in self.panel.execute(query, [listed(numbers)]):
-            found[number].append(Opinion(*rating))
+        for number, key, *rating in self.panel.execute(query, [listed(numbers)]):
+            found[number].append(_Rating(*rating, number=key))
         return found
 
     def notes(self, numbers: Iterable[int]) -> Mapping[int, list[Note]]:
@@ -111,8 +110,7 @@ class ResponseQueue:
         """
         return list(map(tuple, self.panel.execute(query, [who])))
 
-    def decide(self, row: Row, numbers: Sequence[int], opinion: Opinion, edition: int) -> None:
-        new = record.Decision(*opinion[:5])
+    def decide(self, row: Row, numbers: Sequence[int], new: record.Decision, edition: int) -> None:
         with self.panel.turn():
             if not record.repeated(new, self._ratings(row.number)):
                 self.panel.execute(
@@ -140,11 +138,7 @@ class ResponseQueue:
         return [row.number] if taken else []
 
     def _ratings(self, number: int) -> list[_Rating]:
-        query = """
-            SELECT rating, label, who, at, note, final FROM ratings
-            WHERE number = ? AND undone_at IS NULL ORDER BY rating
-        """
-        return [_Rating(*rest, number=key) for key, *rest in self.panel.execute(query, [number])]
+        return self.decisions_on([number])[number]
 
     def _restate(self, number: int) -> None:
         label = record.agreed(ratings := self._ratings(number))

@@ -59,7 +59,7 @@ def _leak(finding: Finding) -> dict[str, Any]:
     store, number = bank().store, finding.a.number
     row: dict[str, Any] = {"id": finding.a.id, "source": finding.source}
     row |= finding.evidence | {"score": finding.score, "kind": finding.kind, "new": None}
-    clones = sorted(set(forms.clones(store, number)))
+    clones = forms.clones(store, number)
     return shown_leak(row, item(finding.a)) | {
         "clones": list(items.get(store, clones[:COPIES_NAMED]).values()),
         "more_clones": len(clones[COPIES_NAMED:]),

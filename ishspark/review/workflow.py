@@ -8,11 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from ishspark.decisions.dates import now
-from ishspark.decisions.record import CONFIRMED, DISMISSED, person
+from ishspark.decisions.record import CONFIRMED, DISMISSED, Decision, by_date, latest_of, person
 from ishspark.errors import InputError
 from ishspark.review.blind import BlindVerdicts
 from ishspark.review.panel import Panel, Reviewer
-from ishspark.review.queues import Filters, Found, Opinion, Place, Queue, Row
+from ishspark.review.queues import Filters, Found, Place, Queue, Row
 from ishspark.workspace.decisions import Note
 from ishspark.workspace.sql import listed
 
@@ -30,11 +30,13 @@ class Card:
 
     row: Row
     group: list[int]
-    opinions: list[Opinion]
-    """Those of others, and the reviewer's own that have lapsed."""
+    opinions: list[Decision]
+    """Those of others."""
+    lapsed: list[Decision]
+    """Anybody's, on an earlier text."""
     notes: list[Note]
     """Of others who have not decided."""
-    mine: Opinion | None
+    mine: Decision | None
     my_note: str
     blind: bool
     """Whether the verdicts and notes of others are withheld."""
@@ -44,8 +46,8 @@ class Card:
     @property
     def informed(self) -> bool:
         """Whether it shows someone else's verdict, so that a new one is not independent."""
-        others = [each for each in self.opinions if not each.lapsed]
-        return bool(others) or (not self.blind and not self.mine and self.row.state == "decided")
+        is_decided_as_a_copy = not self.blind and not self.mine and self.row.state == "decided"
+        return bool(self.opinions) or is_decided_as_a_copy
 
 
 class Assignment(NamedTuple):
@@ -142,9 +144,9 @@ class Workflow:
             raise InputError("that verdict is not one of this row's")
         group = self.queue.group(row)
         numbers = group if copies else [row.number]
-        note = self._note_of(reviewer, row)
-        opinion = Opinion(verdict, reviewer.name, now(), note, reviewer.lead and informed)
-        self.queue.decide(row, numbers, opinion, edition)
+        note = self._card(reviewer, row).my_note
+        new = Decision(verdict, reviewer.name, now(), note, reviewer.lead and informed)
+        self.queue.decide(row, numbers, new, edition)
         with self.panel.turn():
             self._reassign(reviewer, numbers, hold=False)  # a second reviewer may have them now
             if informed:
@@ -162,10 +164,10 @@ class Workflow:
 
     def undo(self, reviewer: Reviewer, row: Row) -> list[int]:
         """Take back the reviewer's latest decision. An earlier one of theirs then counts again."""
-        note = self._note_of(reviewer, row)
+        note = self._card(reviewer, row).my_note  # it stays, whatever they decide or undo
         numbers = self.queue.undo(row, reviewer.name)
         self.queue.annotate([row.number], reviewer.name, note)
-        earlier = _in_force(self.queue.opinions([row.number]).get(row.number, []), reviewer)
+        earlier = self._card(reviewer, row).mine
         with self.panel.turn():
             if earlier:
                 self.blind.record_further(numbers, reviewer.name, earlier.verdict)
@@ -183,13 +185,12 @@ class Workflow:
                 self.blind.close(set(awaited) - standing)
             self._tidied = edition
 
-    def _note_of(self, reviewer: Reviewer, row: Row) -> str:
-        """It stays as they typed it, whatever they decide or undo."""
-        return self._cards(reviewer, [(row, [])], {}, blind=True)[0].my_note
+    def _card(self, reviewer: Reviewer, row: Row) -> Card:
+        return self._cards(reviewer, [(row, [])], {}, blind=True)[0]
 
     def _others_judged(self, reviewer: Reviewer, row: Row) -> bool:
-        opinions = self.queue.opinions([row.number]).get(row.number, [])
-        first = next((each for each in opinions if not each.lapsed), None)
+        made = by_date(self.queue.decisions_on([row.number]).get(row.number, []))
+        first = next((each for each in made if each.judged == row.content), None)
         return first is not None and not _is_by(first, reviewer)
 
     def _needs(self, reviewer: Reviewer, row: Row) -> bool:
@@ -228,20 +229,21 @@ class Workflow:
         self, reviewer: Reviewer, groups: Sequence[Group], held: dict[int, str], blind: bool
     ) -> list[Card]:
         numbers = [row.number for row, _ in groups]
-        opinions, notes = self.queue.opinions(numbers), self.queue.notes(numbers)
+        made, notes = self.queue.decisions_on(numbers), self.queue.notes(numbers)
         hidden = self.blind.hidden_from(reviewer.name, (n for _, group in groups for n in group))
         cards = []
         for row, group in groups:
-            given, noted = opinions.get(row.number, []), notes.get(row.number, [])
+            given, noted = by_date(made.get(row.number, [])), notes.get(row.number, [])
+            current = [each for each in given if each.judged == row.content]
+            lapsed = [each for each in given if each.judged != row.content]
             withheld = blind or not hidden.isdisjoint(group)
-            shown = [o for o in given if o.lapsed or not (withheld or _is_by(o, reviewer))]
-            deciders = {person(each.who) for each in given if not each.lapsed}
-            deciders.add(person(reviewer.name))
+            shown = [] if withheld else [each for each in current if not _is_by(each, reviewer)]
+            deciders = {person(reviewer.name), *(person(each.who) for each in current)}
             others = [] if withheld else [n for n in noted if person(n.who) not in deciders]
-            mine = _in_force(given, reviewer)
+            mine = next(iter(latest_of(reviewer.name, current)), None)
             note = mine.note if mine else next((n.text for n in noted if _is_by(n, reviewer)), "")
             holder = held.get(row.number) if row.state == "open" else None
-            cards.append(Card(row, group, shown, others, mine, note, withheld, holder))
+            cards.append(Card(row, group, shown, lapsed, others, mine, note, withheld, holder))
         return cards
 
 
@@ -251,10 +253,5 @@ def checked_note(note: str) -> str:
     return note.strip()
 
 
-def _is_by(signed: Opinion | Note, reviewer: Reviewer) -> bool:
+def _is_by(signed: Decision | Note, reviewer: Reviewer) -> bool:
     return person(signed.who) == person(reviewer.name)
-
-
-def _in_force(opinions: Sequence[Opinion], reviewer: Reviewer) -> Opinion | None:
-    own = [each for each in opinions if _is_by(each, reviewer) and not each.lapsed]
-    return own[-1] if own else None

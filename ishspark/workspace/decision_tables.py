@@ -41,9 +41,7 @@ def write(job: Job, store: Store) -> None:
 
 
 def warn_of_lapses(job: Job, store: Store, *queues: findings.Queue) -> None:
-    lapsed = sum(
-        findings.count(store, findings.Filter(queue, ["lapsed"])).findings for queue in queues
-    )
+    lapsed = sum(findings.count(store, findings.Filter(queue, ["lapsed"])) for queue in queues)
     job.count(lapsed=lapsed)
     if lapsed:
         job.warn(
@@ -85,8 +83,7 @@ def described(store: Store, numbers: Iterable[int]) -> list[Row]:
 
 
 def _rows(store: Store, finding: Finding, made: list[Decision]) -> Iterable[Row]:
-    ends = [item for item in (finding.a, finding.b) if item]
-    content, ids = tuple(item.hash for item in ends), tuple(item.id for item in ends)
+    content, ids = finding.content, tuple(item.id for item in finding.items)
     standing = record.last_in_force(made, content)
     about = finding.evidence.get("evidence_id") or "", finding.source or "", str(store.folder)
     for decision in made:

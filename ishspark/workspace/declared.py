@@ -33,6 +33,5 @@ def record(job: Job, store: Store, analysis: Analysis) -> None:
         decisions.undo(store, [each for each in own if each.finding in dropped], BANK)
         new = named - {each.finding for each in own if not each.lapsed}
         for pair in findings.get(store, sorted(new)):
-            judged = tuple(item.hash for item in (pair.a, pair.b) if item)
-            decisions.add(store, pair.number, Decision(CONFIRMED, BANK, now(), judged=judged))
+            decisions.add(store, pair.number, Decision(CONFIRMED, BANK, now(), judged=pair.content))
         restate(store, with_copies(store, new))

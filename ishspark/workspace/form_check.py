@@ -12,7 +12,7 @@ from ishspark.forms.files import FormFile, read_forms
 from ishspark.forms.repair import Pool, repair
 from ishspark.job.job import Job
 from ishspark.workspace import closest, form_files, form_tables, forms, items, sign_offs
-from ishspark.workspace.form_scoring import FormScorer
+from ishspark.workspace.form_scoring import FormScorer, Group
 from ishspark.workspace.form_tables import Repairs
 from ishspark.workspace.forms import Checker
 from ishspark.workspace.search import OFF
@@ -66,7 +66,7 @@ def look_up(job: Job, store: Store, file: FormFile) -> dict[str, Form]:
         form_files.refuse_moved_ids(store, file)
         given = read_forms(file, item_of)
         held = {name: [place.item for place in places] for name, places in given.items()}
-        FormScorer(job, store).score(([i for i in own if i > 0], ()) for own in held.values())
+        FormScorer(job, store).score(Group.of(i for i in own if i > 0) for own in held.values())
         checker, found = Checker(store), {}
         unsought = dict.fromkeys(strangers.values(), "no scan has sought those of --against")
         for name, own in held.items():
@@ -114,16 +114,15 @@ def _score_and_repair(
     job: Job, store: Store, held: Held, as_listed: Held, traits: Traits, settings: FormSettings
 ) -> tuple[Pool, Repairs]:
     scorer, category, values = FormScorer(job, store), traits.categories(), traits.values()
-    others = as_listed
-    scorer.score(((held[form], others[form]) for form in held), settings.closest)
+    scorer.score((Group.of(held[form], as_listed[form]) for form in held), settings.closest)
     while True:  # until no pair of a repaired form, scored in full, turns out to be enemies
         pool = pool_of(store, category, values, scorer.family)
         with job.timed("repair"):
             repairs = _repair_all(store, pool, held, settings.substitutes)
-        others = {form: [*chain(as_listed[form], *repairs[form].values())] for form in held}
-        if not scorer.score(((held[form], others[form]) for form in held), settings.closest):
+        groups = [Group.of(held[f], chain(as_listed[f], *repairs[f].values())) for f in held]
+        if not scorer.score(groups, settings.closest):
             break
-    pairs = scorer.closest([held[form] + others[form] for form in held])
+    pairs = scorer.closest(groups)
     with store.transaction():
         _record_substitutes(store, pool, repairs)
         for form, own in zip(held, pairs, strict=True):

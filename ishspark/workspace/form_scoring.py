@@ -1,6 +1,6 @@
 """A sync scores only likely pairs. On a form every pair is scored, and the enemies are kept."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,17 @@ from ishspark.workspace.store import Store
 from ishspark.workspace.verdict_files import pair_findings
 
 Pair = tuple[int, int]
+
+
+class Group(NamedTuple):
+    held: frozenset[int]
+    """A form's items."""
+    items: frozenset[int]
+    """Those, and the ones that may take their places."""
+
+    @classmethod
+    def of(cls, held: Iterable[int], others: Iterable[int] = ()) -> "Group":
+        return cls(own := frozenset(held), own.union(others))
 
 
 class _Scores(NamedTuple):
@@ -35,7 +46,7 @@ class FormScorer:
         self._analysis = analysis = Analysis.current(job, store)
         self._ids = dict(store.execute("SELECT item, id FROM items WHERE NOT retired").fetchall())
         self._numbers = {id: item for item, id in self._ids.items()}
-        self._closest: dict[frozenset[int], list[Pair]] = {}
+        self._closest: dict[Group, list[Pair]] = {}
         self.family = np.zeros(1 + store.value("SELECT max(item) FROM items"), np.intp)
         """By item: 0, or the number of its family, if that is too large to list in pairs."""
         held = [self._numbers[id] for id in analysis.catalog.ids.to_pylist()]
@@ -46,28 +57,22 @@ class FormScorer:
         self._find_clones_of_retired_suspects()
         declared.record(job, store, analysis)
 
-    def score(
-        self, forms: Iterable[tuple[Sequence[int], Collection[int]]], closest: int = 0
-    ) -> int:
-        """For each form: its items, and those that may take their places.
-
-        Gives the number of pairs of enemies that were not known.
-        """
+    def score(self, groups: Iterable[Group], closest: int = 0) -> int:
+        """Gives the number of pairs of enemies that were not known."""
         enemies: set[Pair] = set()
-        for held, others in forms:
-            if (group := frozenset([*held, *others])) not in self._closest:
-                with self._job.timed("score"):
-                    scored = self._among(group | self._suspects_related_to(group))
-                enemies.update(scored.pairs(scored.scores >= self._cut))
-                self._closest[group] = _closest(scored, held, group, min(closest, len(held)))
+        for group in set(groups).difference(self._closest):
+            with self._job.timed("score"):
+                scored = self._among(group.items | self._suspects_related_to(group.items))
+            enemies.update(scored.pairs(scored.scores >= self._cut))
+            self._closest[group] = _closest(scored, group, min(closest, len(group.held)))
         unknown = enemies - recording.found_pairs(
             self._store, {a for a, _ in enemies} | {b for _, b in enemies}
         )
         return self._record(self._described(unknown), self._numbers)
 
-    def closest(self, groups: Sequence[Iterable[int]]) -> list[list[int]]:
+    def closest(self, groups: Iterable[Group]) -> list[list[int]]:
         """For groups that were scored, their closest pairs as findings."""
-        chosen = [self._closest[frozenset(group)] for group in groups]
+        chosen = [self._closest[group] for group in groups]
         pairs = {pair for own in chosen for pair in own}
         under_cut = pairs - recording.found_pairs(self._store, {end for p in pairs for end in p})
         self._record(self._described(under_cut), self._numbers, "close")
@@ -85,12 +90,9 @@ class FormScorer:
 
     def _suspects_related_to(self, group: Collection[int]) -> set[int]:
         """A large family is listed only by its centre, so a leaked member's clones are not."""
-        families = set(self.family[list(group)].tolist()) - {0}
-        return (
-            {item for item in self._suspects if self.family[item] in families}
-            if families
-            else set()
-        )
+        if not (families := set(self.family[list(group)].tolist()) - {0}):
+            return set()
+        return {item for item in self._suspects if self.family[item] in families}
 
     def _find_clones_of_retired_suspects(self) -> None:
         """A sync compares no retired item, but a new clone of one that leaked is no safer."""
@@ -112,14 +114,12 @@ class FormScorer:
             return recording.record_unlisted(self._store, run, pairs, named, queue == "pair", queue)
 
 
-def _closest(
-    scored: _Scores, held: Sequence[int], group: Collection[int], count: int
-) -> list[Pair]:
-    """The `count` closest of those `held`, and the pairs with the others that are as close."""
-    own = np.isin(scored.ends, held).all(axis=0)
-    best = np.flatnonzero(own)[np.argsort(-scored.scores[own], kind="stable")[:count]]
+def _closest(scored: _Scores, group: Group, count: int) -> list[Pair]:
+    """The `count` closest of those held, and the pairs with the others that are as close."""
     if not count:
         return []
+    own = np.isin(scored.ends, list(group.held)).all(axis=0)
+    best = np.flatnonzero(own)[np.argsort(-scored.scores[own], kind="stable")[:count]]
     least = scored.scores[best[-1]] if len(best) == count else -np.inf
-    others = np.isin(scored.ends, list(group)).all(axis=0) & ~own & (scored.scores > least)
+    others = np.isin(scored.ends, list(group.items)).all(axis=0) & ~own & (scored.scores > least)
     return scored.pairs(np.append(best, np.flatnonzero(others)))

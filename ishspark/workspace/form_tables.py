@@ -101,11 +101,10 @@ def _write_pairs(job: Job, name: str, by_form: dict[str, list[Finding]]) -> None
     rows = []
     for form, pairs in by_form.items():
         for pair in pairs:
-            assert pair.b
             row = pair.evidence | {"form": form, "score": pair.score, "kind": pair.kind}
-            for end, item in (("a", pair.a), ("b", pair.b)):
+            for end, item in zip("ab", pair.items, strict=True):
                 row |= {f"id_{end}": item.id, f"hash_{end}": item.hash, f"stem_{end}": item.stem}
-            rows.append(row | {"decision": _decision(pair)})
+            rows.append(row | {"decision": pair.decision})
     table, labels = pa.Table.from_pylist(rows, PAIR_SCHEMA), ["form", "decision", *LABELS]
     job.write_table(name, table, sort=["form", *ORDER], labels=labels)
 
@@ -119,12 +118,8 @@ def _leaks(store: Store, form: Form) -> Iterator[Row]:
             leak.evidence
             | {name: getattr(leak, name) for name in ("source", "kind", "score", "first_seen")}
             | {"form": form.name, "id": item.id, "stem": item.stem, "leaked_id": leak.a.id}
-            | {"cause": "leaked" if leak.a == item else "clone", "decision": _decision(leak)}
+            | {"cause": "leaked" if leak.a == item else "clone", "decision": leak.decision}
         )
-
-
-def _decision(finding: Finding) -> str | None:
-    return None if finding.state == "open" else finding.state
 
 
 def _write_replacements(job: Job, rows: list[Row], traits: Traits) -> None:

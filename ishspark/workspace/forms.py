@@ -22,6 +22,8 @@ class Checker:
         self._store = store
         self.statuses = Statuses(store.fact("eligible", []))
         self.status_column = status_column(store.fact("columns", []))
+        self.unreadable: set[int] = set(store.fact("unreadable", []))
+        """The items whose rows in the last export were rejected."""
 
     def form(self, number: int, held: Sequence[int] | None = None) -> Form | None:
         """With its accepted substitutes in their places, or as it would be with `held`."""
@@ -44,7 +46,7 @@ class Checker:
         ):
             if is_gone or (status and self.statuses.is_retired(str(status))):
                 retired.add(item)
-            elif item in self._unreadable:
+            elif item in self.unreadable:
                 unchecked[item] = _UNREADABLE
             elif cause := self.scans.doubt(written_in) or _UNSCORED * (not is_scored):
                 unchecked[item] = cause
@@ -58,10 +60,6 @@ class Checker:
     def _changed(self) -> int:
         query = "SELECT max(run) FROM runs WHERE job IN ('sync', 'refresh', 'leaks')"
         return self._store.value(query) or 0
-
-    @cached_property
-    def _unreadable(self) -> set[int]:
-        return set(self._store.fact("unreadable", []))
 
 
 def names(store: Store) -> dict[int, str]:
@@ -103,8 +101,10 @@ def leaked(store: Store) -> list[int]:
     return store.column(f"SELECT DISTINCT a FROM findings WHERE source IS NOT NULL AND {COUNTS}")
 
 
-def clones(store: Store, item: int) -> list[int]:
-    return [pair.a + pair.b - item for pair in _pairs(store, [item])]
+def clones(store: Store, *held: int) -> list[int]:
+    """The other items that are clones of any of these."""
+    pairs = [pair for pair in _pairs(store, held) if pair.kind in CLONE_KINDS]
+    return sorted({end for pair in pairs for end in (pair.a, pair.b)}.difference(held))
 
 
 def exposures(store: Store, numbers: Iterable[int]) -> list[Exposure]:

@@ -26,7 +26,7 @@ def run(job: Job, store: Store, id: str) -> None:
     with store.transaction(write=False):
         if not (number := items.number_of(store, id.strip())):
             raise InputError(f"no item of {store.folder} has, or ever had, the id {id}")
-        item, found = items.get(store, [number])[number], findings.of_item(store, number, past=True)
+        item, found = items.get(store, [number])[number], findings.of_item(store, number)
         events = [
             *_versions(store, number),
             *_findings(store, number, found),

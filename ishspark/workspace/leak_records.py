@@ -75,9 +75,8 @@ def standing(store: Store, schema: pa.Schema) -> tuple[pa.Table, pa.Table]:
     leaks: list[dict[str, Any]] = []
     leads: list[dict[str, Any]] = []
     for each in findings.get(store, numbers):
-        row = {name: getattr(each, name) for name in ("source", "score", "kind", "new")}
-        row |= {"id": each.a.id, "first_seen": each.first_seen}
-        row["decision"] = None if each.state == "open" else each.state
+        own = ("source", "score", "kind", "new", "first_seen", "decision")
+        row = {name: getattr(each, name) for name in own} | {"id": each.a.id}
         (leaks if each.number in counted else leads).append(each.evidence | row)
     added = [name for name in ("first_seen", "decision", "verdict") if name not in schema.names]
     schema = pa.schema([*schema, *((name, pa.string()) for name in added)])

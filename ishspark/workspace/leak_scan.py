@@ -45,7 +45,7 @@ def run(job: Job, store: Store, request: Request) -> None:
     with store.sole_job():
         before = store.last_run("leaks")
         # Or a resumed run could take over work that was done for another state of the workspace.
-        job.result.settings["after_run"] = store.value("SELECT max(run) FROM runs")
+        job.result.settings["after_run"] = store.last_change()
         if not request.paths and not before:
             raise InputError("give the collected files: --sources PATH...")
         bank = segments.bank(store)

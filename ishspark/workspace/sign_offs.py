@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from ishspark.decisions.dates import now
 from ishspark.errors import InputError
-from ishspark.forms.check import few
+from ishspark.forms.check import Form, few
 from ishspark.job.job import Job
 from ishspark.report.rendering import assets, environment, own_content_only
 from ishspark.storage import filesystem
 from ishspark.version import __version__
-from ishspark.workspace import closest, decision_tables, forms, items, sources, swaps
+from ishspark.workspace import closest, decision_tables, findings, forms, items, sources, swaps
 from ishspark.workspace.search import Search
 from ishspark.workspace.sql import AMONG, listed
 from ishspark.workspace.store import Store, to_json
@@ -58,7 +58,8 @@ def sign(store: Store, number: int, who: str, note: str = "") -> None:
             store.execute("INSERT INTO sign_offs VALUES (NULL, ?, ?, ?, ?, ?)", values)
 
 
-def latest(store: Store, number: int) -> SignOff | None:
+def latest(store: Store, number: int, form: Form | None = None) -> SignOff | None:
+    """`form` is that form as it stands, if it has just been checked."""
     query = """
         SELECT * FROM sign_offs JOIN forms USING (form) WHERE form = ? ORDER BY sign_off DESC
     """
@@ -66,7 +67,7 @@ def latest(store: Store, number: int) -> SignOff | None:
         if not (row := store.execute(query, [number]).fetchone()):
             return None
         record = json.loads(row["record"])
-        lapse = _lapse(store, number, record)
+        lapse = _lapse(store, form or forms.get(store, number), record)
     return SignOff(row["sign_off"], row["name"], row["who"], row["at"], row["note"], record, lapse)
 
 
@@ -112,7 +113,7 @@ def _record(store: Store, number: int) -> dict[str, Any]:
     ids = items.get(store, (each.item for each in swapped))
     return {
         "version": __version__,
-        "last_run": store.value("SELECT max(run) FROM runs"),
+        "last_run": store.last_change(),
         "last_decision": store.value("SELECT coalesce(max(decision), 0) FROM decisions"),
         "synced": store.value("SELECT at FROM runs WHERE job = 'sync' ORDER BY run DESC"),
         "items": [versions[item] for item in held],
@@ -136,13 +137,7 @@ def _record(store: Store, number: int) -> dict[str, Any]:
 
 
 def _touching(store: Store, held: Sequence[int]) -> list[int]:
-    """The pairs on a form, and the leaks and leads of its items and of their clones."""
-    query = f"""
-        SELECT finding FROM findings INDEXED BY findings_by_a
-        WHERE a {AMONG} AND (b IS NULL OR +b {AMONG} AND +a {AMONG})
-    """
-    related = {*held, *(clone for item in held for clone in forms.clones(store, item))}
-    return store.column(query, [listed(related), listed(held), listed(held)])
+    return findings.on_form(store, held, forms.clones(store, *held))
 
 
 def open_leads(store: Store, held: Sequence[int]) -> int:
@@ -153,8 +148,8 @@ def open_leads(store: Store, held: Sequence[int]) -> int:
     return store.value(query, [listed(held)])
 
 
-def _lapse(store: Store, number: int, record: dict[str, Any]) -> str | None:
-    if not (form := forms.get(store, number)):
+def _lapse(store: Store, form: Form | None, record: dict[str, Any]) -> str | None:
+    if not form:
         return "the form was withdrawn"
     if {each["item"] for each in record["items"]} != set(form.items):
         return "the form now holds other items"

@@ -189,8 +189,9 @@ class Store:
         values = [job, now(), current_user(), to_json(counts or {})]
         return self.value("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?) RETURNING run", values)
 
-    def set_counts(self, run: int, counts: Mapping[str, Any]) -> None:
-        self.execute("UPDATE runs SET counts = ? WHERE run = ?", [to_json(counts), run])
+    def last_change(self) -> int:
+        """The number of the latest run of any job."""
+        return self.value("SELECT max(run) FROM runs") or 0
 
     def last_run(self, job: str) -> Run | None:
         row = self.execute("SELECT * FROM runs WHERE job = ? ORDER BY run DESC", [job]).fetchone()

@@ -92,8 +92,8 @@ def pool_of(store: Store, category: Rows, values: NDArray[np.float64], family: R
     enemies = sparse.csr_array((np.ones(2 * len(a), bool), ends), (size, size))
     barred = np.ones(size, bool)
     barred[store.column("SELECT item FROM items WHERE NOT retired")] = False
-    for item in (leaked := forms.leaked(store)):
-        barred[[item, *forms.clones(store, item)]] = True
+    leaked = forms.leaked(store)
+    barred[leaked + forms.clones(store, *leaked)] = True
     barred |= np.isin(family, family[leaked]) & (family > 0)
     checker, unfit = forms.Checker(store), np.zeros(size, bool)
     if checker.status_column:
@@ -102,7 +102,7 @@ def pool_of(store: Store, category: Rows, values: NDArray[np.float64], family: R
         unfit = ~np.fromiter(map(cache(checker.statuses.is_eligible), statuses), bool)
     if oldest := checker.scans.oldest:
         unfit[store.column("SELECT item FROM items WHERE written_in > ?", oldest[:1])] = True
-    unfit[store.fact("unreadable", [])] = True
+    unfit[list(checker.unreadable)] = True
     return Pool(enemies, barred, category, values, family, unfit)
 
 

@@ -27,10 +27,10 @@ class Swap(NamedTuple):
     note: str
 
 
-def offered(store: Store, form: Form, item: int) -> list[Substitute]:
+def offered(store: Store, checker: Checker, form: Form, item: int) -> list[Substitute]:
     """Those that `forms` ranked for an item, the best first, if they still fit the form."""
     query = "SELECT * FROM substitutes WHERE form = ? AND item = ? ORDER BY rank"
-    rows, checker = store.execute(query, [form.number, item]).fetchall(), Checker(store)
+    rows = store.execute(query, [form.number, item]).fetchall()
     held = items.get(store, (row["substitute"] for row in rows))
     return [
         Substitute(held[row["substitute"]], row["distance"], bool(row["proposed"]))

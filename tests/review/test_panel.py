@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from ishspark.report.wording import figure
 from ishspark.review.agreement import TwoVerdicts, agreement
-from ishspark.review.finding_queue import least_score
+from ishspark.review.finding_index import least_score
 from ishspark.review.panel import Panel
 from ishspark.review.workflow import CARDS_A_PAGE
 from ishspark.workspace import findings

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from ishspark.formats.items import items_from_table
-from ishspark.workspace import changes, leak_records, recording, rows
+from ishspark.workspace import changes, findings, leak_records, recording, rows
 
 CASES = Path(__file__).parents[1] / "workspace" / "cases"
 """Model-written."""
@@ -41,6 +41,11 @@ def put_leaks(store, *leaks, queue="leak", read=()):
     found = {queue: pa.Table.from_pylist([usual | leak for leak in leaks])} if leaks else {}
     with store.transaction():
         leak_records.record_leaks(store, store.add_run("leaks"), found, dict.fromkeys(read, 0))
+
+
+def queued(store, *wanted, **more):
+    places = findings.places(store, findings.Filter(*wanted, **more), 99)
+    return findings.get(store, (number for _, number in places))
 
 
 def pairs_of(table):

@@ -4,7 +4,7 @@ import pytest
 
 from ishspark.workspace import decisions, findings
 from ishspark.workspace.states import decisions_on
-from tests.support.workspace import bank_of, put_bank, put_leaks
+from tests.support.workspace import bank_of, put_bank, put_leaks, queued
 
 STEMS = {"a": "Which river flows through Cairo?", "b": "Cairo lies on which river?", "c": "2 + 2?"}
 EDITED = STEMS | {"a": "Which river flows through Khartoum?"}
@@ -86,7 +86,7 @@ def test_a_decision_outlasts_a_new_id_and_a_retirement(store, pair):
     put_bank(store, bank_of({"z": STEMS["a"], "c": STEMS["c"]}))
     assert standing(store, pair) == ("confirmed", False)
     put_bank(store, bank_of({"z": STEMS["a"], "b": STEMS["b"]}), [("b", "z", 0.8, "reworded")])
-    [finding] = findings.page(store, findings.Filter(states=["confirmed"]))
+    [finding] = queued(store, states=["confirmed"])
     assert (finding.number, finding.a.id, finding.new) == (pair, "z", False)
 
 
@@ -106,22 +106,20 @@ def test_exact_copies_share_a_verdict_unless_they_have_their_own(store, pair):
 
 def test_a_leak_keeps_its_decision_when_its_file_grows_but_an_exposed_key_is_new(store, pair):
     put_leaks(store, {"id": "a"})
-    [leak] = findings.page(store, findings.Filter("leak"))
+    [leak] = queued(store, "leak")
     decisions.decide(store, [leak.number], "dismissed", "first")
     grown = {"id": "a", "source_hash": "f2"}
     put_leaks(store, grown | {"start": 40}, grown | {"start": 90, "key_exposed": True})
-    found = findings.page(store, findings.Filter("leak", findings.STATES))
+    found = queued(store, "leak", findings.STATES)
     assert [(each.state, each.new) for each in found] == [("dismissed", False), ("open", True)]
 
 
 def test_a_dismissal_holds_for_a_grown_export_in_another_folder_only(store, pair):
     put_leaks(store, {"id": "a", "source": "may/chat.txt"})
-    [leak] = findings.page(store, findings.Filter("leak"))
+    [leak] = queued(store, "leak")
     decisions.decide(store, [leak.number], "dismissed", "first")
     grown = {"id": "a", "source": "june/chat.txt", "source_hash": "f2", "start": 40}
     put_leaks(store, grown, {"id": "a", "source": "june/dump.txt", "source_hash": "f3"})
-    assert [each.source for each in findings.page(store, findings.Filter("leak"))] == [
-        "june/dump.txt"
-    ]
+    assert [each.source for each in queued(store, "leak")] == ["june/dump.txt"]
     decisions.take_back(store, leak.number, "first")
-    assert len(findings.page(store, findings.Filter("leak"))) == 3
+    assert len(queued(store, "leak")) == 3

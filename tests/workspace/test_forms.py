@@ -6,7 +6,7 @@ import pytest
 from ishspark import InputError
 from ishspark.workspace import decisions, findings, forms, items, swaps
 from ishspark.workspace.store import Store
-from tests.support.workspace import CASES, edited, put_leaks, saved
+from tests.support.workspace import CASES, edited, put_leaks, queued, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore:Failed")
 
@@ -171,7 +171,7 @@ def test_a_form_is_not_checked_once_the_bank_has_changed(workspace, bank):
 def test_a_lead_that_people_differ_on_fails_a_form(workspace):
     with Store.open("ws") as store:
         put_leaks(store, {"id": "GEO-04"}, queue="lead")
-        [lead] = findings.page(store, findings.Filter("lead"))
+        [lead] = queued(store, "lead")
         assert workspace.forms(form_of("GEO-04")).passes
         for who, verdict in (("A", "confirmed"), ("B", "dismissed")):
             decisions.decide(store, [lead.number], verdict, who)

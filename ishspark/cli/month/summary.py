@@ -138,7 +138,7 @@ def _of_forms(store: Store, checked: Result) -> Iterator[Task]:
 
 
 def _of_queue(store: Store, queue: findings.Queue) -> Iterator[Task]:
-    if waiting := findings.count(store, findings.Filter(queue, ["open", "lapsed"])).findings:
+    if waiting := findings.count(store, findings.Filter(queue, ["open", "lapsed"])):
         where = f"In the app, under {queue.capitalize()}s."
         yield Task(f"Review {counted(waiting, queue)}", "leaks", where)
 

@@ -64,7 +64,7 @@ def _chosen_items() -> list[LeakedItem]:
 
 def _described(leaked: Sequence[LeakedItem]) -> list[dict[str, Any]]:
     store = bank().store
-    clones = {each.item: sorted(set(forms.clones(store, each.item))) for each in leaked}
+    clones = {each.item: forms.clones(store, each.item) for each in leaked}
     held = items.get(store, set(clones).union(*clones.values()))
     return [
         vars(each)

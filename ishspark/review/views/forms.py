@@ -43,7 +43,7 @@ def one(number: str) -> str:
         shown = faults[start : start + FAULTS_A_PAGE]
         involved = {item for fault in shown for item in fault["items"]}
         named = {item for swap in accepted for item in swap[:2]} | {*form.items}
-        unchecked = defaultdict(list)
+        unchecked, checker = defaultdict(list), forms.Checker(store)
         for item, cause in form.unchecked.items():
             unchecked[cause].append(item)
         return page(
@@ -58,7 +58,10 @@ def one(number: str) -> str:
             locked=forms.locked(store, form.number),
             show=showing.item,
             addresses=ADDRESSES,
-            substitutes={i: swaps.offered(store, form, i)[:SUBSTITUTES_SHOWN] for i in involved},
+            substitutes={
+                item: swaps.offered(store, checker, form, item)[:SUBSTITUTES_SHOWN]
+                for item in involved
+            },
             swaps=accepted,
             closest=Counter(
                 (ADDRESSES[pair.queue], "open" if pair.state == "lapsed" else pair.state)
@@ -122,7 +125,7 @@ def _faults(form: Form) -> list[dict[str, Any]]:
     for (item, (worst, *_)), leak in zip(exposures.items(), found, strict=True):
         faults.append({"sort": "leak", "items": [item], "leaked": worst.leaked, "finding": leak})
     for pair in sorted(findings.get(bank().store, form.conflicts), key=lambda each: -each.score):
-        ends = [item.number for item in (pair.a, pair.b) if item]
+        ends = [item.number for item in pair.items]
         faults.append(
             {"sort": "pair", "items": ends, "finding": pair, "pair": showing.found_pair(pair)}
         )

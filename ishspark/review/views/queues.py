@@ -12,8 +12,7 @@ from ishspark.review.pages import address, bank, page, site, whole_number
 from ishspark.review.queues import Filters, Place, Row
 from ishspark.review.showing import shown
 from ishspark.review.workflow import CARDS_A_PAGE, Card, Workflow
-from ishspark.workspace import forms
-from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace import findings, forms
 
 routes = Blueprint(
     "queues", __name__, url_prefix="/<any(pairs, closest, leaks, leads, responses):name>"
@@ -121,7 +120,7 @@ def _decision(number: str, covered: Sequence[int], outcome: str = "") -> str:
     workflow = _workflow()
     (card,) = workflow.cards(g.reviewer, [_row(number)], blind="blind" in request.values)
     if "informed" not in request.values:
-        card = replace(card, opinions=[each for each in card.opinions if each.lapsed], blind=True)
+        card = replace(card, opinions=[], blind=True)
     if outcome == "Undone." and card.mine:
         outcome = f"Undone: back to {card.row.label(card.mine.verdict)}."
     elif outcome == "Saved." and not card.mine:
@@ -179,13 +178,7 @@ def _filters(show: str) -> Filters:
 
 
 def _on_form(number: int) -> frozenset[int]:
-    """The pairs within a form, and the leaks and leads of its items."""
-    query = f"""
-        SELECT finding FROM findings INDEXED BY findings_by_a
-        WHERE a {AMONG} AND (b IS NULL OR +b {AMONG})
-    """
-    held = listed(forms.items_of(bank().store, number))
-    return frozenset(bank().store.column(query, [held, held]))
+    return frozenset(findings.on_form(bank().store, forms.items_of(bank().store, number)))
 
 
 def _after() -> Place | None:
