@@ -1,6 +1,5 @@
 """A workspace's pairs, leaks or leads, as a queue."""
 
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -28,8 +27,6 @@ _STATES: dict[str, State] = {
     "confirmed": "decided",
     "dismissed": "decided",
 }
-_WRITING = threading.Lock()
-"""Threads queue here, since SQLite would have them sleep and retry."""
 
 
 class FindingQueue:
@@ -115,25 +112,23 @@ class FindingQueue:
         return list(map(tuple, self.store.execute(query, [spellings, self._queue])))
 
     def decide(self, row: Row, numbers: Sequence[int], new: Decision, edition: int) -> None:
-        with _WRITING:
-            decisions.decide(
-                self.store,
-                numbers,
-                new.verdict,
-                new.who,
-                new.note,
-                settles=new.settles,
-                alone=len(numbers) == 1 and bool(self._copied_pairs(row)),
-                as_of=edition,
-            )
+        alone = len(numbers) == 1 and bool(self._copied_pairs(row))
+        decisions.decide(
+            self.store,
+            numbers,
+            new.verdict,
+            new.who,
+            new.note,
+            settles=new.settles,
+            alone=alone,
+            as_of=edition,
+        )
 
     def annotate(self, numbers: Sequence[int], who: str, text: str) -> None:
-        with _WRITING:
-            decisions.annotate(self.store, numbers, who, text)
+        decisions.annotate(self.store, numbers, who, text)
 
     def undo(self, row: Row, who: str) -> list[int]:
-        with _WRITING:
-            return decisions.take_back(self.store, row.number, who)
+        return decisions.take_back(self.store, row.number, who)
 
 
 def _duplicates(store: Store) -> dict[int, list[int]]:

@@ -2,17 +2,14 @@
 
 import hashlib
 import secrets
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 from ishspark.decisions.dates import now
 from ishspark.errors import InputError
-from ishspark.workspace.store import Store
+from ishspark.workspace.sql import Database
 
 LONGEST_NAME = 80
 SESSION_SECONDS = 30 * 24 * 3600
@@ -25,7 +22,7 @@ class Reviewer(NamedTuple):
     """Whether a link of theirs works."""
 
 
-class Panel(Store):
+class Panel(Database):
     """It lies beside what is reviewed, so a copy of that folder holds both."""
 
     file = "review.sqlite"
@@ -36,15 +33,8 @@ class Panel(Store):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self._turn = threading.RLock()
         (folder / self.file).touch(0o600)
         self.migrate()
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """A transaction. Threads queue here, since SQLite would have them sleep and retry."""
-        with self._turn, self.transaction():
-            yield
 
     def reviewers(self) -> list[Reviewer]:
         query = "SELECT name, lead, name IN (SELECT name FROM links) FROM reviewers ORDER BY rowid"
@@ -53,7 +43,7 @@ class Panel(Store):
     def sign_in(self, secret: str) -> str | None:
         """A new session for whoever holds this link, if it works."""
         session = secrets.token_urlsafe(24)
-        with self.turn():
+        with self.transaction():
             self.execute("DELETE FROM sessions WHERE until < ?", [time.time()])
             made = self.execute(
                 "INSERT INTO sessions SELECT ?, name, ? FROM links WHERE digest = ?",
@@ -62,7 +52,7 @@ class Panel(Store):
         return session if made.rowcount else None
 
     def sign_out(self, session: str) -> None:
-        with self.turn():
+        with self.transaction():
             self.execute("DELETE FROM sessions WHERE digest = ?", [_digest(session)])
 
     def signed_in(self, session: str) -> Reviewer | None:
@@ -77,7 +67,7 @@ class Panel(Store):
         name = " ".join(name.split())
         if not 0 < len(name) <= LONGEST_NAME:
             raise InputError(f"a reviewer needs a name of at most {LONGEST_NAME} characters")
-        with self.turn():
+        with self.transaction():
             if any(name.casefold() == each.name.casefold() for each in self.reviewers()):
                 raise InputError(f"the panel has a reviewer called {name} already")
             self.execute("INSERT INTO reviewers VALUES (?, ?, ?)", [name, lead, now()])
@@ -93,13 +83,13 @@ class Panel(Store):
     def new_secret(self, name: str) -> str:
         """The secret part of a further link. It cannot be read back."""
         secret = secrets.token_urlsafe(24)
-        with self.turn():
+        with self.transaction():
             self.execute("INSERT INTO links VALUES (?, ?)", [_digest(secret), name])
         return secret
 
     def revoke(self, name: str, but_session: str = "") -> None:
         """Their links and sessions end, and their rows go to others. Their decisions stay."""
-        with self.turn():
+        with self.transaction():
             self.execute("DELETE FROM links WHERE name = ?", [name])
             self.execute("DELETE FROM assignments WHERE name = ?", [name])
             query = "DELETE FROM sessions WHERE name = ? AND digest != ?"
@@ -113,7 +103,7 @@ class Panel(Store):
     def set_share(self, share: float) -> None:
         if not 0 <= share <= 1:
             raise InputError("the share that is judged twice must be from 0 to 100%")
-        with self.turn():
+        with self.transaction():
             self.set_fact("share", share)
 
 

@@ -31,7 +31,9 @@ class ResponseQueue:
         self.panel, self.scores = panel, scores
         self.verdicts: Mapping[str, str] = {"unmarked": "Not marked for review"}
         scores.copy_into(panel)
-        with panel.turn():  # in a panel of format 1, a note could reopen what a lead had settled
+        with (
+            panel.transaction()
+        ):  # in a panel of format 1, a note could reopen what a lead had settled
             for number in panel.column("SELECT number FROM responses WHERE state = 'disputed'"):
                 self._restate(number)
         self._choices = {
@@ -111,7 +113,7 @@ class ResponseQueue:
         return list(map(tuple, self.panel.execute(query, [who])))
 
     def decide(self, row: Row, numbers: Sequence[int], new: record.Decision, edition: int) -> None:
-        with self.panel.turn():
+        with self.panel.transaction():
             if not record.repeated(new, self._ratings(row.number)):
                 self.panel.execute(
                     "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
@@ -120,7 +122,7 @@ class ResponseQueue:
                 self._restate(row.number)
 
     def annotate(self, numbers: Sequence[int], who: str, text: str) -> None:
-        with self.panel.turn():
+        with self.panel.transaction():
             for number in numbers:
                 if own := record.latest_of(who, self._ratings(number)):
                     query = "UPDATE ratings SET note = ? WHERE rating = ?"
@@ -130,7 +132,7 @@ class ResponseQueue:
                     self.panel.execute(query, [number, who, now(), text])
 
     def undo(self, row: Row, who: str) -> list[int]:
-        with self.panel.turn():
+        with self.panel.transaction():
             taken = [each.number for each in record.latest_of(who, self._ratings(row.number))]
             query = f"UPDATE ratings SET undone_at = ? WHERE rating {AMONG}"
             self.panel.execute(query, [now(), listed(taken)])

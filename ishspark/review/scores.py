@@ -12,7 +12,7 @@ from ishspark.errors import InputError
 from ishspark.report.result import Result
 from ishspark.review.panel import Panel
 from ishspark.scoring.rating import MONITORED, read_prompts
-from ishspark.workspace.store import to_json
+from ishspark.workspace.sql import to_json
 
 Key = tuple[str, str, str]
 """A prompt's id, a response's id, and its text."""
@@ -70,7 +70,7 @@ class Scores:
 
     def copy_into(self, panel: Panel) -> None:
         """Once for each run of `score`. Ratings stay with the responses whose text is the same."""
-        with panel.turn():
+        with panel.transaction():
             if panel.fact("scores") == self.result.manifest:
                 return
             criteria = defaultdict(list)

@@ -27,7 +27,7 @@ THREADS = 32
 def create_app(site: Site, address: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["site"] = site
-    with site.panel.turn():
+    with site.panel.transaction():
         cookie = site.panel.fact("cookie") or f"ishspark-{secrets.token_hex(4)}"
         site.panel.set_fact("cookie", cookie)
     Guard(address, cookie).protect(app)

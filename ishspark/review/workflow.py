@@ -71,7 +71,7 @@ class Workflow:
         self.tidy()
         skipped = [row for row in self.queue.rows(skip) if self._needs(reviewer, row)]
         passed = {number for row in skipped for number in self.queue.group(row)}
-        with self.panel.turn():
+        with self.panel.transaction():
             held = self._held(reviewer)
             taken, given = passed | set(held), []
             for row in self._candidates(reviewer, filters, taken):
@@ -147,7 +147,7 @@ class Workflow:
         note = self._card(reviewer, row).my_note
         new = Decision(verdict, reviewer.name, now(), note, reviewer.lead and informed)
         self.queue.decide(row, numbers, new, edition)
-        with self.panel.turn():
+        with self.panel.transaction():
             self._reassign(reviewer, numbers, hold=False)  # a second reviewer may have them now
             if informed:
                 self.blind.close(numbers)
@@ -168,7 +168,7 @@ class Workflow:
         numbers = self.queue.undo(row, reviewer.name)
         self.queue.annotate([row.number], reviewer.name, note)
         earlier = self._card(reviewer, row).mine
-        with self.panel.turn():
+        with self.panel.transaction():
             if earlier:
                 self.blind.record_further(numbers, reviewer.name, earlier.verdict)
             else:
@@ -181,7 +181,7 @@ class Workflow:
         if self._tidied != (edition := self.queue.edition()):
             awaited = self.blind.awaited()
             standing = {row.number for row in self.queue.rows(awaited) if row.state == "decided"}
-            with self.panel.turn():
+            with self.panel.transaction():
                 self.blind.close(set(awaited) - standing)
             self._tidied = edition
 

@@ -14,8 +14,8 @@ from ishspark.formats.items import ITEM_SPEC
 from ishspark.forms.files import FormFile, read_forms, spelling
 from ishspark.workspace import closest, forms, items, swaps
 from ishspark.workspace.items import Item
-from ishspark.workspace.sql import AMONG, listed
-from ishspark.workspace.store import Store, to_json
+from ishspark.workspace.sql import AMONG, listed, to_json
+from ishspark.workspace.store import Store
 
 Replacements = Mapping[tuple[int, int], int | None]
 """For a form and an item that leaves it, the substitute, if there is one."""

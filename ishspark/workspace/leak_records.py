@@ -9,8 +9,9 @@ import pyarrow as pa
 from ishspark.workspace import findings
 from ishspark.workspace.findings import COUNTS
 from ishspark.workspace.recording import numbers_of
+from ishspark.workspace.sql import to_json
 from ishspark.workspace.states import passage_of, restate
-from ishspark.workspace.store import Store, to_json
+from ishspark.workspace.store import Store
 
 LEAK_COLUMNS = ("id", "source", "score", "kind", "new", "first_seen", "verdict")
 """The columns of `leaks` and `leads` that are not stored as evidence."""

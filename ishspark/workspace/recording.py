@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from ishspark.workspace.changes import Change
-from ishspark.workspace.sql import AMONG, listed
+from ishspark.workspace.sql import AMONG, listed, to_json
 from ishspark.workspace.states import restate
-from ishspark.workspace.store import Store, to_json
+from ishspark.workspace.store import Store
 
 PAIR_COLUMNS = ("id_a", "id_b", "score", "kind", "hash_a", "hash_b", "verdict", "new", "first_seen")
 """The columns of `enemies` that are not stored as evidence."""

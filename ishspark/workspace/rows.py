@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.formats.items import ITEM_SCHEMA
-from ishspark.workspace.sql import AMONG, listed
-from ishspark.workspace.store import Store, to_json
+from ishspark.workspace.sql import AMONG, listed, to_json
+from ishspark.workspace.store import Store
 
 _OWN_COLUMNS = ["id", "topic", "passage", "stem", "options", "key", ANSWER_TEXT, "media"]
 

@@ -16,8 +16,8 @@ from ishspark.storage import filesystem
 from ishspark.version import __version__
 from ishspark.workspace import closest, decision_tables, findings, forms, items, sources, swaps
 from ishspark.workspace.search import Search
-from ishspark.workspace.sql import AMONG, listed
-from ishspark.workspace.store import Store, to_json
+from ishspark.workspace.sql import AMONG, listed, to_json
+from ishspark.workspace.store import Store
 
 COLUMNS = ["form", "who", "when", "note", "status", "cause", "record"]
 

@@ -14,7 +14,8 @@ from ishspark.leaks.sources.unread import is_passed_over, unread
 from ishspark.storage import filesystem
 from ishspark.version import __version__
 from ishspark.workspace import segments
-from ishspark.workspace.store import Store, to_json
+from ishspark.workspace.sql import to_json
+from ishspark.workspace.store import Store
 
 SOURCES = "sources"
 Row = dict[str, Any]

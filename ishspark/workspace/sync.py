@@ -13,6 +13,7 @@ from ishspark.formats.source import PLACE
 from ishspark.forms.check import few
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
+from ishspark.storage.workspaces import is_workspace
 from ishspark.text.glossary import Glossary
 from ishspark.workspace import (
     decision_tables,
@@ -26,7 +27,7 @@ from ishspark.workspace.analysis import Analysis, analyst
 from ishspark.workspace.changes import Changes, compare, compare_with_kept, recorded
 from ishspark.workspace.search import Search
 from ishspark.workspace.settings import SyncSettings
-from ishspark.workspace.store import Store, check_apart, check_vacant, is_workspace
+from ishspark.workspace.store import Store, check_apart, check_vacant
 
 _MEANINGS = {"renamed": "the same text under a new id", "updated": "other columns changed"}
 

@@ -163,7 +163,7 @@ def test_names_are_distinct_and_a_new_link_ends_the_old(lead):
 def test_a_panel_of_format_1_opens_whole(scores, monkeypatch):
     with monkeypatch.context() as released:
         released.setattr(Panel, "migrations", Panel.migrations[:1])
-        with Panel(scores) as panel, panel.turn():
+        with Panel(scores) as panel, panel.transaction():
             panel.add("One"), panel.add("Two"), panel.set_share(1)
             links = [f"/join/{panel.new_secret(name)}" for name in (panel.lead(None).name, "Two")]
             panel.execute(
