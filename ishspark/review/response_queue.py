@@ -31,9 +31,7 @@ class ResponseQueue:
         self.panel, self.scores = panel, scores
         self.verdicts: Mapping[str, str] = {"unmarked": "Not marked for review"}
         scores.copy_into(panel)
-        with (
-            panel.transaction()
-        ):  # in a panel of format 1, a note could reopen what a lead had settled
+        with panel.transaction():  # in format 1, a note could reopen what a lead had settled
             for number in panel.column("SELECT number FROM responses WHERE state = 'disputed'"):
                 self._restate(number)
         self._choices = {
