@@ -30,6 +30,7 @@ def _in_this_process(tmp_path_factory):
         patch.setenv("ISHSPARK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setattr("ishspark.engine.choice.has_session", lambda: False)
         patch.setattr("ishspark.engine.local.ALONE_SECONDS", 3600)
+        patch.setattr("ishspark.job.job.Job.start_workers", lambda *_: None)
         yield
 
 

@@ -113,15 +113,15 @@ class Call:
         """A new private folder, and the Spark engine if its executors can work there."""
         if self.spark is None:
             return filesystem.absolute(tempfile.mkdtemp(prefix="ishspark-")), None
-        from ishspark.engine import dataframes
+        from ishspark.engine import spark_tables
 
         engine = engine_of(self.spark)
-        if shared := dataframes.work_folder(self.spark):
+        if shared := spark_tables.work_folder(self.spark):
             folder = filesystem.join(filesystem.absolute(shared), f"ishspark-{uuid.uuid4().hex}")
             filesystem.make_work_folder(folder, shared)
             return folder, engine
         folder = filesystem.absolute(tempfile.mkdtemp(prefix="ishspark-"))
-        return folder, engine if dataframes.sees(engine, folder) else None
+        return folder, engine if spark_tables.sees(engine, folder) else None
 
     def __exit__(self, *raised: Any) -> None:
         if raised[0] is not None:
@@ -144,12 +144,12 @@ class Call:
         if self.spark is None:
             rows = writer.read(name).select(shown)
             return rows if self._is_arrow else rows.to_pandas()
-        from ishspark.engine import dataframes
+        from ishspark.engine import spark_tables
 
         if not self.job.engine.is_remote:
-            return dataframes.from_driver(self.spark, writer.read(name).select(shown))
+            return spark_tables.from_driver(self.spark, writer.read(name).select(shown))
         self._in_use.append(writer.table(name))
-        return dataframes.load(self.spark, writer.table(name), shown)
+        return spark_tables.load(self.spark, writer.table(name), shown)
 
     def _clear(self) -> None:
         """A Spark frame is lazy, so the files of those that were returned stay until the end."""

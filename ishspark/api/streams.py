@@ -17,12 +17,12 @@ def is_stream(given: Frame) -> bool:
 
 def in_batches(stream: Frame, work: Callable[[pa.Table], pa.Table]) -> Frame:
     """`work` goes to the executors. It first runs here on no rows, which shows any mistake now."""
-    from ishspark.engine import dataframes
+    from ishspark.engine import spark_tables
 
     def on_executor(rows: pa.Table) -> pa.Table:
         os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # a task has one core
         return work(rows)
 
     with warnings.catch_warnings(action="ignore", category=ResultWarning):
-        schema = work(dataframes.no_rows(stream)).schema
-    return dataframes.mapped(stream, on_executor, schema)
+        schema = work(spark_tables.no_rows(stream)).schema
+    return spark_tables.mapped(stream, on_executor, schema)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from ishspark.engine.scratch import Scratch, Stash
 
@@ -12,23 +12,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 Split = Callable[[Any], Iterable[dict[int, Any]]]
 """For each table of a task, its rows by the number of their bucket."""
-
-
-class Handle(Protocol):
-    """Small to send. It gives each worker the value that it stands for."""
-
-    @property
-    def value(self) -> Any: ...
-
-
-class Shared:
-    """A function that the workers have been sent already, and keep with all that it caches."""
-
-    def __init__(self, handle: Handle) -> None:
-        self.handle = handle
-
-    def __call__(self, task: Any) -> Any:
-        return self.handle.value(task)
 
 
 @dataclass(frozen=True)
@@ -97,10 +80,6 @@ class Engine(ABC):
         `threads` says that it spends its time outside the interpreter's lock and changes nothing
         that tasks share, so that one process can run them side by side.
         """
-
-    @abstractmethod
-    def share(self, work: Callable[[T], R]) -> Callable[[T], R]:
-        """For work that several calls of `map` use: send it now, and only now."""
 
     @abstractmethod
     def shuffle(self, split: Split, tasks: Sequence[Any], label: str) -> Sequence[Bucket]:

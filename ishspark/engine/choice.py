@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from ishspark.engine.base import Engine
-from ishspark.engine.local import LocalEngine
 from ishspark.errors import InputError
 
 
@@ -16,29 +15,28 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def choose_engine(
-    master: str | None = None, remote: str | None = None, spark: bool = False
-) -> Engine:
+def wants_spark(master: str | None, remote: str | None) -> bool:
+    named = master or remote or os.environ.get("SPARK_REMOTE")
+    return bool(named) or is_submitted() or has_session() or _names_a_master()
+
+
+def spark_engine(master: str | None, remote: str | None) -> Engine:
+    from ishspark.engine import launch
+
     if master and remote:
         raise InputError("give --master or --remote, not both")
     if remote := remote or (None if master else os.environ.get("SPARK_REMOTE")):
-        from ishspark.engine.launch import connect
-
-        return engine_of(connect(remote))
-    if spark or master or is_submitted() or has_session() or _names_a_master():
-        from ishspark.engine.launch import start
-
-        return engine_of(start(master))
-    return LocalEngine()
+        return engine_of(launch.connect(remote))
+    return engine_of(launch.start(master))
 
 
 def engine_of(spark: Any) -> Any:
     """The engine for a session of either kind. It changes none of the session's settings."""
-    from ishspark.engine.frames import FrameEngine
+    from ishspark.engine.connect import ConnectEngine
     from ishspark.engine.spark import SparkEngine
 
     is_connect = type(spark).__module__.startswith("pyspark.sql.connect")
-    return FrameEngine(spark) if is_connect else SparkEngine(spark)
+    return ConnectEngine(spark) if is_connect else SparkEngine(spark)
 
 
 def has_session() -> bool:

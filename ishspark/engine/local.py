@@ -2,26 +2,34 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
-from functools import cached_property, lru_cache, partial
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
 from multiprocessing.pool import ThreadPool
 from typing import Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from ishspark.engine.base import Bucket, Engine, Shared, Split
+from ishspark.engine.base import Bucket, Engine, Split
 from ishspark.engine.progress import following
 from ishspark.engine.scratch import Cached, Stash, discard
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-ALONE_SECONDS = 0.5
+ALONE_SECONDS = 0.3
 """A stage that is over by then would gain nothing from starting other processes."""
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+WORKER_ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # or a worker that loads 300 MB of index is restarted
+}
+_starting = threading.Lock()
 
 
 class LocalEngine(Engine):
@@ -32,8 +40,6 @@ class LocalEngine(Engine):
 
     def __init__(self, cores: int | None = None) -> None:
         self._cores = cores
-        self._processes: Executor | None = None
-        self._lock = threading.Lock()
 
     @cached_property
     def cores(self) -> int:
@@ -41,8 +47,14 @@ class LocalEngine(Engine):
 
         return self._cores or loky.cpu_count()
 
-    def share(self, work: Callable[[T], R]) -> "_Work[T, R]":
-        return _Work(work)
+    def start_workers(self, module: str) -> None:
+        """Have the other processes import a module while this one does."""
+        for _ in range(self.cores - 1):
+            self.submit(_import, module)
+
+    def submit(self, work: Callable[..., R], *arguments: Any) -> Future[R]:
+        with _starting:
+            return _processes(self.cores - 1).submit(work, *arguments)
 
     def map(
         self,
@@ -52,9 +64,7 @@ class LocalEngine(Engine):
         *,
         threads: bool = False,
     ) -> list[R]:
-        shared = work if isinstance(work, _Work) else _Work(work)
         count = min(self.cores, len(tasks)) if threads or self.scratch.folder else 1
-        other = shared if threads else partial(self._in_process, shared)
         found: list[R] = []
         # One thread a task, as on Spark's executors, so that both round alike.
         with (
@@ -62,27 +72,11 @@ class LocalEngine(Engine):
             following(label, lambda: (len(found), len(tasks)), self.progress),
         ):
             if count > 1:
-                wait = 0 if threads or self._processes else ALONE_SECONDS
-                _in_threads([(shared, 0), *[(other, wait)] * (count - 1)], tasks, found.append)
+                patience = 0 if _processes.cache_info().currsize else ALONE_SECONDS
+                _Stage(self, work, None if threads else patience).run(count, tasks, found.append)
             else:
-                found.extend(map(shared, tasks))
-        if shared is not work:
-            discard(shared.saved)
+                found.extend(map(work, tasks))
         return found
-
-    def _in_process(self, work: "_Work[T, R]", task: T) -> R:
-        import loky
-
-        with self._lock:
-            self._processes = loky.get_reusable_executor(
-                self.cores - 1,
-                timeout=60,
-                initializer=_start_worker,
-                initargs=gc.get_threshold(),
-                env=ONE_THREAD,
-            )
-            work.saved = work.saved or self.scratch.put([work.function])
-        return self._processes.submit(Shared(Cached(work.saved[0])), task).result()
 
     def shuffle(self, split: Split, tasks: Sequence[Any], label: str) -> list[Bucket]:
         put = self.scratch.put
@@ -97,52 +91,69 @@ class LocalEngine(Engine):
                 buckets.setdefault(number, []).append(piece)
         return [Bucket(number, buckets[number]) for number in sorted(buckets)]
 
-    def cancel(self) -> None:
-        if self._processes is not None:
-            self._processes.shutdown(kill_workers=True)  # type: ignore[call-arg]
-            self._processes = None
+    def kill_workers(self) -> None:
+        with _starting:
+            if _processes.cache_info().currsize:
+                _processes(self.cores - 1).shutdown(kill_workers=True)
+                _processes.cache_clear()
 
 
-class _Work(Generic[T, R]):
-    """A function, and once another process has needed it, its file."""
+class _Stage(Generic[T, R]):
+    """After `patience` seconds, if given, each thread but the first gets a process to work for it.
 
-    def __init__(self, function: Callable[[T], R]) -> None:
-        self.function = function
-        self.saved: list[Stash[Any]] = []
+    Such a thread takes tasks only once a process has loaded the work, so none waits for a start.
+    """
 
-    def __call__(self, task: T) -> R:
-        return self.function(task)
+    def __init__(self, engine: LocalEngine, work: Callable[[T], R], patience: float | None) -> None:
+        self._engine, self._work, self._patience = engine, work, patience
+        self._first, self._saving = threading.Lock(), threading.Lock()
+        self._own, self._over = threading.local(), threading.Event()
+        self._saved: list[Stash[Any]] = []
+        self._pools = _thread_pools(len(sys.modules))
 
+    def run(self, threads: int, tasks: Iterable[T], take: Callable[[R], None]) -> None:
+        # Unlike those of concurrent.futures, this pool's threads do not hold up Ctrl-C.
+        with ThreadPool(threads, self._join) as pool:
+            try:
+                for result in pool.imap(self._do, tasks):
+                    take(result)
+            except BaseException as error:  # no task may write while the job cleans up
+                self._over.set()
+                if isinstance(error, BrokenExecutor) or not isinstance(error, Exception):
+                    self._engine.kill_workers()
+                else:
+                    pool.close()
+                    pool.join()
+                raise
+            finally:
+                self._over.set()
+                with self._saving:
+                    discard(self._saved)
 
-def _in_threads(
-    runners: list[tuple[Callable[[T], R], float]], tasks: Iterable[T], take: Callable[[R], None]
-) -> None:
-    """Each runner has a thread, which joins in after its number of seconds."""
-    own, over, pools = threading.local(), threading.Event(), _thread_pools(len(sys.modules))
+    def _join(self) -> None:
+        self._pools.limit(limits=1, user_api="openmp")  # this limit is each thread's own
+        self._own.is_here = self._patience is None or self._first.acquire(blocking=False)
+        if self._own.is_here or self._over.wait(self._patience):
+            return
+        with suppress(Exception):  # the first task meets the same fault, and reports it
+            loading = self._submit()
+            while not loading.done() and not self._over.wait(0.005):
+                pass
 
-    def start() -> None:
-        pools.limit(limits=1, user_api="openmp")  # this limit is each thread's own
-        own.run, seconds = runners.pop()
-        over.wait(seconds)
+    def _submit(self, *task: T) -> Future[Any]:
+        with self._saving:
+            if self._over.is_set():
+                raise InterruptedError
+            self._saved = self._saved or self._engine.scratch.put([self._work])
+            return self._engine.submit(_run, Cached(self._saved[0]), *task)
 
-    def run(task: T) -> Any:
+    def _do(self, task: T) -> Any:
         try:
-            return over.is_set() or own.run(task)
+            if self._over.is_set():
+                return None
+            return self._work(task) if self._own.is_here else self._submit(task).result()
         except KeyboardInterrupt as error:  # the pool would wait for ever
             raise InterruptedError from error
-
-    # Unlike those of concurrent.futures, this pool's threads do not hold up Ctrl-C.
-    with ThreadPool(len(runners), start) as pool:
-        try:
-            for result in pool.imap(run, tasks):
-                take(result)
-        except Exception:
-            over.set()
-            pool.close()
-            pool.join()  # no task may write while the job cleans up
-            raise
-        finally:
-            over.set()
 
 
 @lru_cache(1)
@@ -151,20 +162,45 @@ def _thread_pools(_modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+@cache
+def _processes(count: int) -> Any:
+    """One pool for all stages and jobs. loky's own reusable one is a pool for each thread."""
+    import loky
+
+    pool = loky.ProcessPoolExecutor(
+        count,
+        timeout=60,
+        initializer=_start_worker,
+        initargs=gc.get_threshold(),
+        env=WORKER_ENVIRONMENT,
+    )
+    pool.submit(int)
+    # Ahead of the hook that loky has now set, which would wait for imports that nobody needs.
+    threading._register_atexit(pool.shutdown, kill_workers=True)  # type: ignore[attr-defined]
+    return pool
+
+
+def _run(work: Cached, *task: Any) -> Any:
+    """Without a task, only load the work."""
+    loaded = work.value
+    return loaded(*task) if task else None
+
+
+def _import(module: str) -> None:
+    gc.disable()
+    import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
 def _start_worker(*collecting: int) -> None:
-    gc.set_threshold(*collecting)
-    _end_with_parent()
-
-
-def _end_with_parent() -> None:
     """A worker that outlived a killed job would go on writing where the next run works."""
-    import signal
-    import time
 
     def watch(parent: int) -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
+    gc.set_threshold(*collecting)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the job to handle
     threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()

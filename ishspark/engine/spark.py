@@ -11,13 +11,12 @@ from typing import Any
 from py4j.protocol import Py4JError
 from pyspark.sql import SparkSession
 
-from ishspark.engine.base import Handle
-from ishspark.engine.frames import FrameEngine, Pickled
+from ishspark.engine.connect import ConnectEngine, Pickled
 from ishspark.engine.progress import following
 from ishspark.errors import InputError
 
 
-class SparkEngine(FrameEngine):
+class SparkEngine(ConnectEngine):
     name = "Spark"
 
     def __init__(self, spark: SparkSession) -> None:
@@ -45,7 +44,7 @@ class SparkEngine(FrameEngine):
         with suppress(Py4JError, OSError):
             self._context.cancelJobsWithTag(self._tag)
 
-    def _send(self, value: Any) -> Handle:
+    def _send(self, value: Any) -> Any:
         sent = Pickled(value)
         # The JVM holds a broadcast whole on its heap while it cuts it into blocks.
         if (size := sent.size) > 0.7 * self._heap_bytes():

@@ -35,9 +35,9 @@ def as_file(job: Job, frame: Any, name: str) -> str:
     elif not job.engine.is_remote:
         rows = from_pandas(frame.toPandas())
     else:
-        from ishspark.engine import dataframes
+        from ishspark.engine import spark_tables
 
-        dataframes.save(job.spark_engine(), frame, parts := f"{place}.parquet")
+        spark_tables.save(job.spark_engine(), frame, parts := f"{place}.parquet")
         if not is_read_at_once(filesystem.table_parts(parts)):
             return parts
         rows = saved_tables.read(parts)
@@ -65,16 +65,16 @@ def _as_text(cell: object) -> str:
 
 def open_catalog(job: Job, flags: Mapping[str, Any], prefix: str | None) -> dict[str, Any]:
     """A command's flags with a file in place of each `table:NAME`. `prefix` is checked early."""
-    from ishspark.engine import dataframes
+    from ishspark.engine import spark_tables
 
     spark = job.spark_engine().spark
     if prefix:
-        dataframes.check_replaceable(spark, _checked(prefix + job.name), job.overwrite)
+        spark_tables.check_replaceable(spark, _checked(prefix + job.name), job.overwrite)
 
     def opened(given: Any) -> Any:
         if isinstance(given, str) and given.startswith(TABLE):
             name = _checked(given.removeprefix(TABLE))
-            return as_file(job, dataframes.catalog_table(spark, name), name)
+            return as_file(job, spark_tables.catalog_table(spark, name), name)
         return list(map(opened, given)) if isinstance(given, list) else given
 
     return {name: opened(given) for name, given in flags.items()}
@@ -82,13 +82,13 @@ def open_catalog(job: Job, flags: Mapping[str, Any], prefix: str | None) -> dict
 
 def save_tables(job: Job, prefix: str) -> None:
     """Put each table of the result into the catalog too, as `prefix` and then its name."""
-    from ishspark.engine import dataframes
+    from ishspark.engine import spark_tables
 
     engine, names = job.spark_engine(), {prefix + name: name for name in job.result.tables}
     for name in names:
-        dataframes.check_replaceable(engine.spark, name, job.overwrite)
+        spark_tables.check_replaceable(engine.spark, name, job.overwrite)
     for name, own in names.items():
-        dataframes.save_as(
+        spark_tables.save_as(
             engine, saved_tables.table_in(filesystem.absolute(str(job.out)), own), name
         )
     job.say(f"Saved in the catalog: {', '.join(names)}")

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from ishspark.engine import shards
 from ishspark.engine.base import Engine
-from ishspark.engine.choice import choose_engine, is_submitted
+from ishspark.engine.choice import is_submitted, spark_engine, wants_spark
 from ishspark.engine.local import LocalEngine
 from ishspark.engine.scratch import Scratch
 from ishspark.engine.shards import Shards
@@ -33,7 +33,7 @@ from ishspark.text import languages
 from ishspark.version import __version__
 
 if TYPE_CHECKING:
-    from ishspark.engine.frames import FrameEngine
+    from ishspark.engine.connect import ConnectEngine
 
 S = TypeVar("S", bound=Settings)
 
@@ -127,16 +127,24 @@ class Job:
     @cached_property
     def _engine(self) -> Engine:
         with self.timed("start_spark"):
-            if self.out is None:
-                engine = self.on or LocalEngine()
-            else:
-                engine = choose_engine(self.master, self.remote, self.needs_spark)
+            engine = self.on or (
+                spark_engine(self.master, self.remote) if self._on_spark else LocalEngine()
+            )
         engine.scratch, engine.progress = Scratch(self._folder.temporary), self.out is not None
         return engine
 
-    def spark_engine(self) -> "FrameEngine":
+    @property
+    def _on_spark(self) -> bool:
+        return self.out is not None and (self.needs_spark or wants_spark(self.master, self.remote))
+
+    def start_workers(self, module: str) -> None:
+        """For a command with stages of Python work, before it imports its pipeline, `module`."""
+        if not self._on_spark and isinstance(self._engine, LocalEngine):
+            self._engine.start_workers(module)
+
+    def spark_engine(self) -> "ConnectEngine":
         """For frames and catalog tables, which are inputs that are not open yet."""
-        return cast("FrameEngine", self._engine)
+        return cast("ConnectEngine", self._engine)
 
     def settings(self, kind: type[S], **flags: Any) -> S:
         """This job's table of the config file, under the flags that were given (not None)."""

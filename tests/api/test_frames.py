@@ -126,7 +126,7 @@ def test_only_the_returned_tables_outlast_a_call(spark, examples, tmp_path, monk
 
 
 def test_without_a_shared_folder_the_driver_works_alone(spark, examples, monkeypatch):
-    monkeypatch.setattr("ishspark.engine.dataframes.sees", lambda *_: False)
+    monkeypatch.setattr("ishspark.engine.spark_tables.sees", lambda *_: False)
     bank = as_typed(examples / "bank.csv")
     with pytest.warns(ResultWarning, match="spark.ishspark.workDir"):
         found = ishspark.find_pairs(spark.createDataFrame(bank))

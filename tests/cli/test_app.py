@@ -58,7 +58,7 @@ def test_a_mistake_is_named_before_spark_starts(
     cli, tmp_path, monkeypatch, arguments, config, cause
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr("ishspark.job.job.choose_engine")
+    monkeypatch.delattr("ishspark.job.job.LocalEngine")
     Path("my.toml").write_text(config)
     outcome = cli("pairs", *arguments, "--config", "my.toml")
     assert outcome.status == 2

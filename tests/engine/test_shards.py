@@ -1,4 +1,9 @@
 import os
+import subprocess
+import sys
+import time
+from concurrent.futures import BrokenExecutor
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -56,22 +61,43 @@ def test_a_shuffle_keeps_the_order_of_buckets_and_of_their_rows(engine, request,
     assert saved_tables.read(str(tmp_path / "t")).to_pydict() == {"word": ["a", "b"], "n": [1, 0]}
 
 
-def test_a_long_stage_uses_another_process_and_keeps_its_order(engine, monkeypatch, tmp_path):
-    monkeypatch.setattr(local, "ALONE_SECONDS", 0)
-    parent, done = os.getpid(), tmp_path / "done"
-
-    def work(task):
-        import time
-
+def test_long_stages_share_one_other_process_and_keep_their_order(engine, monkeypatch, tmp_path):
+    def work(done, task):
         if os.getpid() != parent:
             done.touch()
         while not done.exists():
             time.sleep(0.01)
         return task, os.getpid()
 
-    tasks, processes = zip(*engine.map(work, range(4)), strict=True)
-    engine.cancel()
-    assert (tasks, len(set(processes))) == ((0, 1, 2, 3), 2)
+    monkeypatch.setattr(local, "ALONE_SECONDS", 0)
+    parent = os.getpid()
+    found = [each for n in "ab" for each in engine.map(partial(work, tmp_path / n), range(3))]
+    engine.kill_workers()
+    tasks, processes = zip(*found, strict=True)
+    assert (tasks, len(set(processes))) == ((0, 1, 2) * 2, 2)
+
+
+def test_a_stage_waits_for_no_process_that_is_still_starting(engine, tmp_path):
+    engine.submit(time.sleep, 600)
+    try:
+        assert set(engine.map(lambda _: time.sleep(0.02) or os.getpid(), range(9))) == {os.getpid()}
+    finally:
+        engine.kill_workers()
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_stage_after_a_workers_death_gets_a_new_one(engine):
+    assert engine.submit(os._exit, 1).exception()
+    with pytest.raises(BrokenExecutor):
+        engine.map(time.sleep, [0.02] * 50)
+    assert engine.submit(int).result() == 0
+    engine.kill_workers()
+
+
+def test_a_program_ends_though_its_workers_are_busy():
+    program = "import time, ishspark.engine.local as l; l.LocalEngine(2).submit(time.sleep, 600)"
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (0, b"")
 
 
 def test_a_scratch_file_that_someone_changed_is_never_loaded(engine):

@@ -45,6 +45,7 @@ def leaks(
 
     Example: `ishspark leaks bank.xlsx --sources collected/ --out scan`
     """
+    job.start_workers("ishspark.leaks.pipeline")
     from ishspark.decisions.files import read_entries
     from ishspark.leaks.pipeline import run
 

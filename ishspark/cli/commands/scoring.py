@@ -95,6 +95,7 @@ def train(
 
     Example: `ishspark train scored.csv --out model`
     """
+    job.start_workers("ishspark.scoring.train")
     from ishspark.scoring.train import run
 
     settings = job.settings(TrainSettings, keep_responses=False if no_responses else None, **flags)
@@ -118,6 +119,7 @@ def score(job: "Job", responses: list[str], model: str, prompts: str | None, **f
 
     Example: `ishspark score new.csv --model model --out scores`
     """
+    job.start_workers("ishspark.scoring.score")
     from ishspark.scoring.score import run
 
     run(job, responses, prompts, model, job.settings(ScoreSettings, **flags))

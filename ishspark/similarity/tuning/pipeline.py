@@ -121,15 +121,17 @@ def _tokenize(job: Job, corpus: Sequence[Input]) -> Tokens:
 
 
 def _side_by_side(engine: Engine, study: Study) -> TryAll:
-    """The study is sent once for all rounds."""
-    shared = engine.share(study.try_all)
+    [saved] = engine.scratch.put([study])
+
+    def try_some(trials: Sequence[SpaceSettings]) -> list[Agreement]:
+        return saved.load().try_all(trials)
 
     def try_all(trials: Sequence[SpaceSettings]) -> list[Agreement]:
         alike = [list(run) for _, run in groupby(trials, cells_key)]
         step = -(-len(alike) // (TASKS_A_CORE * engine.cores))
         tasks = [list(chain(*alike[start : start + step])) for start in range(0, len(alike), step)]
         return list(
-            chain(*engine.map(shared, tasks, f"Trying {len(trials)} settings", threads=True))
+            chain(*engine.map(try_some, tasks, f"Trying {len(trials)} settings", threads=True))
         )
 
     return try_all

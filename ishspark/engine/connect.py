@@ -18,7 +18,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from ishspark.engine.base import Bucket, Engine, Handle, Shared, Shuffled, Split
+from ishspark.engine.base import Bucket, Engine, Shuffled, Split
 from ishspark.engine.scratch import Cached, Held, discard
 from ishspark.errors import InputError
 from ishspark.version import __version__
@@ -31,7 +31,7 @@ INLINE_BYTES = 1 << 20
 """What is larger goes through a file, since Connect limits the size of a plan."""
 
 
-class FrameEngine(Engine):
+class ConnectEngine(Engine):
     name = "Spark Connect"
 
     def __init__(self, spark: SparkSession) -> None:
@@ -81,11 +81,8 @@ class FrameEngine(Engine):
         with suppress(PySparkException):
             self.spark.interruptTag(self._tag)
 
-    def share(self, work: Callable[[T], R]) -> Shared:
-        return work if isinstance(work, Shared) else Shared(self._send(work))
-
-    def _send(self, value: Any) -> Handle:
-        """Connect has no broadcast."""
+    def _send(self, value: Any) -> Any:
+        """A small handle, whose `value` each worker loads once. Connect has no broadcast."""
         if Pickled(value).size > INLINE_BYTES:
             return Cached(self.scratch.put([value])[0])
         return Cached(_Inline(cloudpickle.dumps(value)))
@@ -101,23 +98,22 @@ class FrameEngine(Engine):
         *,
         threads: bool = False,
     ) -> list[R]:
-        shared = self.share(work)
+        sent = self._send(work)
         with self.running():
             if isinstance(tasks, Shuffled) and (plan := tasks.take_plan()) is not None:
-                found = self._collect(self._then(plan, partial(_reduce, shared)), label)
+                found = self._collect(self._then(plan, partial(_reduce, sent)), label)
                 results = [result for _, result in sorted(found, key=lambda each: each[0])]
             else:
-                results = self._collect(self._each(lambda task: [shared(task)], tasks), label)
-        if shared is not work:
-            self._release(shared.handle)
+                results = self._collect(self._each(lambda task: [sent.value(task)], tasks), label)
+        self._release(sent)
         return results
 
     def shuffle(self, split: Split, tasks: Sequence[Any], label: str) -> Shuffled:
-        shared, partitions = self.share(split), max(len(tasks), 2 * self.cores)
+        sent, partitions = self._send(split), max(len(tasks), 2 * self.cores)
 
         def pieces(task: tuple[int, Any]) -> Iterator[tuple[tuple[int, int], Any]]:
             # The second part of the key keeps a bucket's rows in the order of the input.
-            for order, buckets in enumerate(shared(task[1]), task[0] << 32):
+            for order, buckets in enumerate(sent.value(task[1]), task[0] << 32):
                 yield from (((number, order), rows) for number, rows in buckets.items())
 
         return Shuffled(self, self._sorted(pieces, list(enumerate(tasks)), partitions), label)
@@ -168,9 +164,9 @@ class FrameEngine(Engine):
         return numbers, lambda number: saved[number].load()
 
 
-def _reduce(work: Shared, pieces: Iterable[tuple[tuple[int, int], Any]]) -> Iterator[Any]:
+def _reduce(work: Any, pieces: Iterable[tuple[tuple[int, int], Any]]) -> Iterator[Any]:
     for number, own in groupby(pieces, lambda piece: piece[0][0]):
-        yield number, work(Bucket(number, (Held(rows) for _, rows in own)))
+        yield number, work.value(Bucket(number, (Held(rows) for _, rows in own)))
 
 
 def _batch(value: Any, **numbers: int) -> pa.RecordBatch:

@@ -15,7 +15,7 @@ from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from ishspark.engine.frames import Batches, FrameEngine
+from ishspark.engine.connect import Batches, ConnectEngine
 from ishspark.errors import InputError
 from ishspark.storage import filesystem, saved_tables
 
@@ -32,14 +32,14 @@ def work_folder(spark: SparkSession) -> str | None:
     return os.environ.get("ISHSPARK_WORK_DIR")
 
 
-def sees(engine: FrameEngine, folder: str) -> bool:
+def sees(engine: ConnectEngine, folder: str) -> bool:
     """Whether the executors see a folder of the driver's."""
     if str(engine.describe()["master"]).startswith("local"):
         return True
     return all(engine.map(filesystem.is_writable, [folder] * engine.cores, "Starting executors"))
 
 
-def save(engine: FrameEngine, frame: DataFrame, table: str) -> None:
+def save(engine: ConnectEngine, frame: DataFrame, table: str) -> None:
     """A file for each partition that has rows, in their order; or one empty file."""
     if frame.isStreaming:
         raise InputError("this job needs all its rows at once: call it in foreachBatch")
@@ -146,7 +146,7 @@ def check_replaceable(spark: SparkSession, name: str, overwrite: bool) -> None:
         raise InputError(f"table {name}: holds an earlier result; --overwrite replaces it")
 
 
-def save_as(engine: FrameEngine, table: str, name: str) -> None:
+def save_as(engine: ConnectEngine, table: str, name: str) -> None:
     try:
         with engine.running():
             load(engine.spark, table).write.saveAsTable(name, mode="overwrite")
