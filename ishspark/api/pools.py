@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from ishspark.api.calls import Call, Frame, Reading
+from ishspark.decisions.files import open_verdicts, read_entries
 from ishspark.errors import InputError
 from ishspark.pools.audit.intake import check_element_columns
 from ishspark.pools.audit.pipeline import audit
@@ -73,6 +74,8 @@ def select_items(
     *,
     against: Frame | None = None,
     balance: str | Sequence[str] = (),
+    eligible: str | Sequence[str] = (),
+    verdicts: Frame | None = None,
     encoder: str | None = None,
     glossary: Any = None,
     all_tables: bool = False,
@@ -82,8 +85,12 @@ def select_items(
 
     If `count` cannot be had, it gives fewer, with a warning.
     """
-    settings = SelectSettings(count=count, balance=balance, encoder=encoder)
-    with Call("select", items, against, tables=["items"], all_tables=all_tables, **reading) as call:
+    settings = SelectSettings(count=count, balance=balance, eligible=eligible, encoder=encoder)
+    given = items, against, verdicts
+    with Call("select", *given, tables=["items"], all_tables=all_tables, **reading) as call:
+        job, decided = call.job, []
+        if verdicts is not None:
+            decided = read_entries(call.rows(verdicts, open_verdicts, "verdicts").read(), job.warn)
         pool, *bank = call.sides(items, against)
-        select(call.job, pool, settings, next(iter(bank), None), call.glossary(glossary))
+        select(job, pool, settings, next(iter(bank), None), call.glossary(glossary), decided)
     return call.returned()

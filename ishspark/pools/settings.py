@@ -55,6 +55,8 @@ class SelectSettings(Settings):
     count: int | None = Field(default=None, ge=1, le=MOST_SELECTED)
     balance: Names = ()
     """Columns, elements or `key`, over whose values the items are spread evenly."""
+    eligible: Names = ()
+    """The statuses that may be selected. By default, all but those that mean retired."""
     candidates: int = Field(default=20_000, ge=1, le=1_000_000)
     """How many items of a larger pool are compared at once, if that is over three times `count`."""
     encoder: str | None = Field(default=None, min_length=1)

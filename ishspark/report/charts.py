@@ -1,9 +1,10 @@
-"""Small SVG charts: the geometry is here, the markup in a macro and the colours in CSS."""
+"""Small SVG charts: their colours are in CSS."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
 
 from ishspark.report.result import Bin, Result
 from ishspark.report.wording import figure, whole
@@ -44,13 +45,6 @@ class Axis(NamedTuple):
         return (value - self.low) / (self.high - self.low)
 
 
-class Shape(NamedTuple):
-    tag: str
-    attributes: dict[str, Any]
-    text: str = ""
-    hint: str = ""
-
-
 @dataclass
 class Chart:
     description: str
@@ -59,13 +53,13 @@ class Chart:
     y: Axis
     width: int = 500
     height: int = 210
-    shapes: list[Shape] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._shapes: list[str] = []
         self._labelled: list[tuple[float, float, float]] = []
         floor, end = self.height - BOTTOM, self.width - RIGHT
         grid = "".join(f"M{LEFT} {self._down(value)}H{end}" for value, _ in self.y.ticks)
-        self.shapes.append(Shape("path", {"class": "grid", "d": f"M{LEFT} {floor}H{end}{grid}"}))
+        self._shapes.append(f'<path class="grid" d="M{LEFT} {floor}H{end}{grid}"/>')
         for value, label in self.y.ticks:
             self._text(LEFT - 7, self._down(value) + 4, label, "end")
         for value, label in self.x.ticks:
@@ -73,13 +67,21 @@ class Chart:
         self._text((LEFT + end) / 2, self.height - 4, self.x.title, "middle")
         self._text(0, 11, self.y.title, "start")
 
+    def __html__(self) -> str:
+        return (
+            f'<svg class="chart" viewBox="0 0 {self.width} {self.height}" role="img" '
+            f'aria-label="{escape(self.description)}">{"".join(self._shapes)}</svg>'
+        )
+
     def bars(self, bins: Iterable[Bin]) -> None:
         floor = self._down(0)
         for low, high, amount in bins:
             height = max(round(floor - self._down(amount), 1), 1)  # a rare bin still shows
-            box = {"class": "main", "x": self._across(low) + 0.5, "y": floor - height}
-            box |= {"height": height, "width": round(self._across(high) - self._across(low) - 1, 1)}
-            self.shapes.append(Shape("rect", box, hint=f"{low:.2f} to {high:.2f}: {whole(amount)}"))
+            left, width = self._across(low) + 0.5, self._across(high) - self._across(low) - 1
+            self._shapes.append(
+                f'<rect class="main" x="{left:g}" y="{floor - height:g}" height="{height:g}" '
+                f'width="{width:g}"><title>{low:.2f} to {high:.2f}: {whole(amount)}</title></rect>'
+            )
 
     def area(self, bins: Iterable[Bin], style: str) -> None:
         """Bins as one shape, where a page has too many histograms for a shape a bar."""
@@ -88,15 +90,17 @@ class Chart:
             f"M{self._across(low)} {base}V{self._down(amount)}H{self._across(high)}V{base}"
             for low, high, amount in bins
         )
-        self.shapes.append(Shape("path", {"class": style, "d": path}))
+        self._shapes.append(f'<path class="{style}" d="{path}"/>')
 
     def line(self, points: Iterable[Point], style: str) -> None:
         spelled = " ".join(f"{self._across(x)},{self._down(y)}" for x, y in points)
-        self.shapes.append(Shape("polyline", {"class": f"line {style}", "points": spelled}))
+        self._shapes.append(f'<polyline class="line {style}" points="{spelled}"/>')
 
     def dot(self, point: Point, style: str, hint: str, radius: float = 4) -> None:
-        circle = {"cx": self._across(point[0]), "cy": self._down(point[1]), "r": radius}
-        self.shapes.append(Shape("circle", {"class": f"dot {style}"} | circle, hint=hint))
+        at = f'cx="{self._across(point[0])}" cy="{self._down(point[1])}" r="{radius}"'
+        self._shapes.append(
+            f'<circle class="dot {style}" {at}><title>{escape(hint)}</title></circle>'
+        )
 
     def label(self, point: Point, text: str) -> None:
         """Beside a point, on its roomier side, and above any label that is in the way."""
@@ -112,14 +116,14 @@ class Chart:
         self._text(x - 8 if leftwards else left, y, text, "end name" if leftwards else "name")
 
     def _text(self, x: float, y: float, text: str, style: str) -> None:
-        place = {"class": style, "x": round(x, 1), "y": round(y, 1)}
-        self.shapes.append(Shape("text", place, text))
+        self._shapes.append(f'<text class="{style}" x="{x:g}" y="{y:g}">{escape(text)}</text>')
 
     def _across(self, value: float) -> float:
-        return round(LEFT + self.x.share(value) * (self.width - LEFT - RIGHT), 1)
+        return round(10 * (LEFT + self.x.share(value) * (self.width - LEFT - RIGHT))) / 10
 
     def _down(self, value: float) -> float:
-        return round(self.height - BOTTOM - self.y.share(value) * (self.height - TOP - BOTTOM), 1)
+        floor = self.height - BOTTOM
+        return round(10 * (floor - self.y.share(value) * (floor - TOP))) / 10
 
 
 def histogram(

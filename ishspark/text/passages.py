@@ -14,17 +14,22 @@ PASSAGE_WORDS = 25
 """Stems must have this many words in common, in whole consecutive sentences."""
 RUN, QUESTION = 1, 2
 
-_SENTENCE_END = re.compile(r"""[.?!…]["'”’)\]]*\s+|[。？！]\s*|\n\s*""")
+# One set of first characters is found several times as fast as alternatives are.
+_SENTENCE_END = re.compile(r"""[.?!…。？！\n](?:(?<=[。？！\n])\s*|["'”’)\]]*\s+)""")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
 
-def find_passages(stems: Sequence[str]) -> NDArray[np.int32]:
+def find_passages(stems: Sequence[str], banks: NDArray[np.intp] | None = None) -> NDArray[np.int32]:
     """Each stem's pasted passage as a row of (start, end) in characters; (0, 0) if it has none.
 
     Sentences are a passage when another stem holds them too and asks another question. So copies
-    of one long item have no passage, and the question is never part of one.
+    of one long item have no passage, and the question is never part of one. `banks` numbers
+    each stem's bank, if they are of several.
     """
-    return shared_spans(sentence_runs(stems), len(stems))
+    runs = sentence_runs(stems)
+    if banks is not None:
+        runs[:, RUN] += banks[runs[:, 0]]
+    return shared_spans(runs, len(stems))
 
 
 def shared_spans(runs: NDArray[np.int64], stems: int) -> NDArray[np.int32]:
@@ -59,8 +64,8 @@ def split_passage(stem: str, span: Sequence[int] | NDArray[np.int32]) -> tuple[s
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    cuts = sorted({0, len(text), *(end.end() for end in _SENTENCE_END.finditer(text))})
-    return list(pairwise(cuts))
+    cuts = [0, *map(re.Match.end, _SENTENCE_END.finditer(text))]
+    return list(pairwise(cuts if cuts[-1] == len(text) else [*cuts, len(text)]))
 
 
 def question_span(stem: str) -> tuple[int, int]:
@@ -84,21 +89,22 @@ def _runs(stem: str) -> Iterator[tuple[int, int, int, int]]:
         return
     asking = _question(stem, sentences)
     sentences.remove(asking)
-    question = _hash(_letters(stem[slice(*asking)]))
-    words = [len(stem[start:end].split()) for start, end in sentences]
-    letters = [_letters(stem[start:end]) for start, end in sentences]
-    before = [0, *accumulate(words)]
+    texts = [stem[start:end] for start, end in sentences]
+    before = [0, *accumulate(map(len, map(str.split, texts)))]
+    if before[-1] < PASSAGE_WORDS:
+        return
+    question, letters = _hash(_letters(stem[slice(*asking)])), list(map(_letters, texts))
     runs = {(first, bisect_left(before, n + PASSAGE_WORDS)) for first, n in enumerate(before)}
     runs |= {(bisect_right(before, n - PASSAGE_WORDS) - 1, stop) for stop, n in enumerate(before)}
     for first, stop in sorted(runs):
         if first >= 0 and stop <= len(sentences):
-            run = _hash("".join(letters[first:stop]))
+            run = _hash(b"".join(letters[first:stop]))
             yield run, question, sentences[first][0], sentences[stop - 1][1]
 
 
-def _hash(text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
+def _hash(letters: bytes) -> int:
+    return int.from_bytes(blake2b(letters, digest_size=8).digest(), "little", signed=True)
 
 
-def _letters(text: str) -> str:
-    return text.casefold().encode().translate(None, _PUNCTUATION).decode()
+def _letters(text: str) -> bytes:
+    return text.casefold().encode().translate(None, _PUNCTUATION)

@@ -11,6 +11,7 @@ import regex
 from ishspark.text.languages import ENGLISH, STOP_WORDS
 from ishspark.text.numbers import plain_numbers, quantity, with_carets
 from ishspark.text.tokens import fold
+from ishspark.text.units import Size, in_base_units
 
 _PLAIN_MARKS = dict(zip("‘’“”–—−‐", "''\"\"----", strict=True))
 _SPACE_AT_SYMBOL = re.compile(r" (?:(?=\W)|(?<=\W ))")  # a literal start is found fastest
@@ -20,6 +21,7 @@ _STYLE_TAG = re.compile(
 _RAISED_BY_TAG = re.compile(r"<sup>([^<>]*)</sup>", re.I)
 _LETTERS = re.compile(r"(\d ?)?([^\W\d_]+)")
 _TRAILING_ZEROS = re.compile(r"(?<=\d)(?:\.0+|(\.\d*?[1-9])0+)(?!\.?\d)")
+_WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,29}")
 _HAS_NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.I)
 _LAYOUT = regex.compile(r"(?:[^\p{L}\p{N}\p{Sm}%.\-]|[|~]|\.(?!\d)|(?<=\p{L})-(?=\s*\p{Ll}))+")
@@ -46,15 +48,18 @@ def exact(text: str, language: str = ENGLISH) -> str:
 
 
 def answer_identity(text: str, language: str = ENGLISH) -> str:
-    """Equal for keys or options that say the same: `1/2`, `0.50` and `50%`, or `5.0 mg` and `5mg`.
+    """Equal for keys or options that say the same: `1/2` and `50%`, or `1.5 km` and `1,500m`.
 
     Within a longer text, only trailing zeros are passed over.
     """
+    if _WHOLE_NUMBER.fullmatch(text):  # a generated pool has millions
+        return f"{text}  "
     if not _HAS_NUMBER.search(text):
         return exact(text, language)
     found = quantity(without_markup(text), language)
     if found and "mmHg" not in found.unit.replace(" ", ""):  # a blood pressure is no fraction
-        return f"{found.value}  {_unit_identity(found.unit)}"  # no other text has two spaces
+        factor, unit = _unit_identity(found.unit)
+        return f"{found.value * factor}  {unit}"  # no other text has two spaces
     return _TRAILING_ZEROS.sub(r"\1", exact(text, language))
 
 
@@ -73,8 +78,8 @@ def without_markup(text: str) -> str:
 
 
 @lru_cache(maxsize=10_000)
-def _unit_identity(unit: str) -> str:
-    return exact(f"1 {unit}")
+def _unit_identity(unit: str) -> tuple[Size, str]:
+    return in_base_units(exact(f"1 {unit}")[1:].strip())
 
 
 def _with_indents_marked(text: str) -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -23,8 +25,7 @@ def test_a_histogram_counts_every_score_once_and_in_its_bin(tmp_path):
     bins = result.histogram("pairs", "ish")
     assert bins == [(-1, -0.98, 1), (-0.02, 0, 1), (0.7, 0.72, 3), (0.98, 1, 2)]
     chart = histogram(result, "pairs", "ish", "ISH")
-    bars = [shape for shape in chart.shapes if shape.tag == "rect"]
-    heights = [bar.attributes["height"] for bar in bars]
+    heights = list(map(float, re.findall(r'<rect [^>]*height="([\d.]+)"', chart.__html__())))
     assert [height / heights[0] for height in heights] == pytest.approx([1, 1, 3, 2], abs=0.01)
 
 

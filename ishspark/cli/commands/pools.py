@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ishspark.cli.commands.workspace import open_store, read_verdicts
 from ishspark.cli.common import job_command
 from ishspark.cli.flags import ENCODER, GLOSSARY, SEVERAL, SPACE, argument, flag, inputs
 from ishspark.pools.settings import AuditSettings, GenerateSettings, SelectSettings
+from ishspark.storage.workspaces import is_workspace
 
 if TYPE_CHECKING:
     from ishspark.job.job import Job
@@ -23,6 +25,7 @@ def generate(job: "Job", model: list[str], format: str | None, **flags: Any) -> 
 
     Example: `ishspark generate models/ --sample 500 --out pool`
     """
+    job.start_workers("ishspark.pools.generation.pipeline")
     from ishspark.pools.generation.pipeline import run
 
     run(job, model, job.settings(GenerateSettings, **flags), format and format.lower())
@@ -56,6 +59,7 @@ def audit(
 
     Example: `ishspark audit pool --bank bank.xlsx --select 20 --out audit`
     """
+    job.start_workers("ishspark.pools.audit.pipeline")
     from ishspark.pools.audit.pipeline import run
 
     run(job, items, space, bank or [], previous, job.settings(AuditSettings, **flags))
@@ -66,20 +70,35 @@ def audit(
     flag("--count N", "How many items to take. Exits 3 if fewer can be had.", int),
     flag("--against BANK...", "Take no enemy of these items.", SEVERAL),
     flag("--balance COLUMN,...", "Spread evenly over these columns or elements, or key.", SEVERAL),
+    flag("--eligible STATUS,...", "Take only these. Default: all but the retired.", SEVERAL),
+    flag("--verdicts FILE", "Decisions on pairs, beside a workspace's. May be repeated.", SEVERAL),
     ENCODER,
     GLOSSARY,
     settings=SelectSettings,
 )
 def select(
-    job: "Job", pool: list[str], against: list[str] | None, glossary: str | None, **flags: Any
+    job: "Job",
+    pool: list[str],
+    against: list[str] | None,
+    verdicts: list[str] | None,
+    glossary: str | None,
+    **flags: Any,
 ) -> None:
     """Take the most varied items of a pool, with no enemies among them.
 
     Example: `ishspark select pool --count 200 --against bank.xlsx --balance key --out chosen`
     """
+    from ishspark.decisions.files import read_entries
     from ishspark.pools.selection import pipeline
 
     settings, terms = job.settings(SelectSettings, **flags), job.reader.glossary(glossary)
     items = job.reader.open_items(pool, "pool")
     bank = job.reader.open_items(against, "against") if against else None
-    pipeline.select(job, items, settings, bank, terms)
+    rows = read_verdicts(job, verdicts)
+    decided = [] if rows is None else read_entries(rows, job.warn)
+    for folder in filter(is_workspace, dict.fromkeys([*pool, *(against or ())])):
+        from ishspark.workspace.decision_tables import pair_entries
+
+        with open_store(job, folder) as store:
+            decided += pair_entries(store)
+    pipeline.select(job, items, settings, bank, terms, decided)

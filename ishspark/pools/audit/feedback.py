@@ -1,17 +1,19 @@
 """How much similarity drops when one element or stem part alone differs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from math import comb
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.pools.audit.pool import MEASURES, Unit, cosines, has_vector, squares
-from ishspark.pools.elements import values_of
+from ishspark.pools.audit.pool import MEASURES, Pool, Unit, cosines, has_vector, squares
+from ishspark.pools.columns import values_of
 from ishspark.similarity.space.vectors import Floats, Rows
 
-Units = Callable[[Rows], Mapping[str, Unit]]
+Units = Mapping[str, Unit]
 
 VARIETY = 0.05
 """The least drop that counts as variety."""
@@ -33,23 +35,32 @@ def read_choices(records: Sequence[str | None]) -> dict[str, Rows]:
 
 
 def element_feedback(
-    choices: Mapping[str, Rows], units: Units, exact: bool, masked_mean: float | None
+    choices: Mapping[str, Rows], pool: Pool, held: Units | None, masked_mean: float | None
 ) -> list[dict[str, Any]]:
-    """One row for each element that varies. Items must come in random order unless `exact`."""
+    """One row for each element that varies. Unless all are `held`, items come in random order."""
     varying = {name: values for name, values in choices.items() if values.any()}
+    if not varying:
+        return []
     random = np.random.default_rng(0)
     marks = {
         name: random.integers(2**64, size=values.max() + 1, dtype=np.uint64)[values]
         for name, values in varying.items()
     }
     whole = sum(marks.values())
+    present = {measure: has_vector(unit) for measure, unit in (held or {}).items()}
     rows, fitted = [], None
     for name, values in varying.items():
         others = pd.factorize(whole - marks[name])[0]
-        pairs, drops = _drops_alone(others, values, units, exact)
-        method = "all pairs" if exact else "sampled pairs"
+        both = pd.factorize(others * (values.max() + 1) + values)[0]
+        if not (units := held):
+            some = np.flatnonzero(np.bincount(others)[others] > np.bincount(both)[both])
+            some = some[np.argsort(others[some], kind="stable")][:ITEMS_AN_ELEMENT]
+            units, others, both = pool.units(some), others[some], both[some]
+            present = {measure: has_vector(unit) for measure, unit in units.items()}
+        pairs, method = _pairs(others) - _pairs(both), "all pairs" if held else "sampled pairs"
+        drops = {m: _drop(others, both, units[m], present[m]) for m in MEASURES}
         if not pairs:
-            fitted = fitted or _fitted_drops(varying, units)
+            fitted = fitted or _fitted_drops(varying, pool)
             method, drops = "fitted", fitted[name]
         rows.append(
             {"element": name, "values": int(values.max()) + 1, "pairs": pairs, "method": method}
@@ -64,9 +75,7 @@ def _floor(mean: float | None, drop: float | None, values: Rows) -> float | None
     """The mean if no two items shared a value: as far as more values can take it."""
     if mean is None or drop is None:
         return None
-    counts = np.bincount(values)
-    sharing = (counts * (counts - 1)).sum() / (len(values) * (len(values) - 1))
-    return round(mean - float(sharing) * drop, 9)
+    return round(mean - drop * _pairs(values) / comb(len(values), 2), 9)
 
 
 def _what_it_adds(drops: Mapping[str, float | None]) -> str:
@@ -75,41 +84,38 @@ def _what_it_adds(drops: Mapping[str, float | None]) -> str:
     return "variety" if wording > 1e-9 and max(wording, meaning) >= VARIETY else "count"
 
 
-def _drops_alone(
-    others: Rows, values: Rows, units: Units, exact: bool
-) -> tuple[int, dict[str, float | None]]:
-    """Over the pairs that agree on `others` and differ in `values`."""
-    both = pd.factorize(others * (values.max() + 1) + values)[0]
-    rows = np.flatnonzero(np.bincount(others)[others] > np.bincount(both)[both])
-    if not exact:
-        rows = rows[np.argsort(others[rows], kind="stable")][:ITEMS_AN_ELEMENT]
-    drops: dict[str, float | None] = dict.fromkeys(MEASURES)
-    if not len(rows):
-        return 0, drops
-    wide, narrow = _membership(others[rows]), _membership(both[rows])
-
-    def over_pairs(vectors: Unit) -> float:
-        """A group's squared sum holds all its pairs; take away those that share the value."""
-        return float(squares(wide @ vectors).sum() - squares(narrow @ vectors).sum()) / 2
-
-    for measure, unit in units(rows).items():
-        if pairs := over_pairs(has_vector(unit)[:, None].astype(float)):
-            drops[measure] = 1 - over_pairs(unit) / pairs
-    return int(over_pairs(np.ones((len(rows), 1)))), drops
-
-
-def _membership(groups: Rows) -> sparse.csr_array:
-    return sparse.csr_array(
-        (np.ones(len(groups)), (pd.factorize(groups)[0], np.arange(len(groups))))
+def _drop(others: Rows, both: Rows, unit: Unit, present: NDArray[np.bool_]) -> float | None:
+    """Over the pairs that agree on the other elements, less those that agree on this one too."""
+    if not (pairs := _pairs(others[present]) - _pairs(both[present])):
+        return None
+    return (
+        1 - (_cosines_within(others, unit, present) - _cosines_within(both, unit, present)) / pairs
     )
 
 
-def _fitted_drops(varying: Mapping[str, Rows], units: Units) -> dict[str, dict[str, float | None]]:
+def _pairs(groups: Rows) -> int:
+    sizes = np.bincount(groups)
+    return int(sizes @ (sizes - 1)) // 2
+
+
+def _cosines_within(groups: Rows, unit: Unit, present: NDArray[np.bool_]) -> float:
+    """A group's squared sum holds each of its pairs twice, and each item once."""
+    rows = np.flatnonzero(present & (np.bincount(groups)[groups] > 1))
+    if not len(rows):
+        return 0
+    numbers = pd.factorize(groups[rows])[0]
+    members = sparse.csr_array(
+        (np.ones(len(rows)), (numbers, rows)), (numbers.max() + 1, len(groups))
+    )
+    return float(squares(members @ unit).sum() - len(rows)) / 2
+
+
+def _fitted_drops(varying: Mapping[str, Rows], pool: Pool) -> dict[str, dict[str, float | None]]:
     """For elements that never differ alone: fit 1 - similarity as a sum of drops."""
     choices = np.column_stack(list(varying.values()))[:FITTED_ITEMS]
     a, b = np.triu_indices(len(choices), 1)
     drops: dict[str, dict[str, float | None]] = {name: {} for name in varying}
-    for measure, unit in units(np.arange(len(choices))).items():
+    for measure, unit in pool.units(np.arange(len(choices))).items():
         present = has_vector(unit)
         scored = present[a] & present[b]
         differs = (choices[a] != choices[b])[scored].astype(float)

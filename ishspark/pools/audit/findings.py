@@ -12,14 +12,13 @@ from pydantic import TypeAdapter
 from ishspark.errors import InputError
 from ishspark.pools.audit.feedback import element_feedback, read_choices
 from ishspark.pools.audit.moments import Cells, set_mean_and_sd, squared_length, sums
-from ishspark.pools.audit.pool import MEASURES, Pool, Unit
-from ishspark.pools.audit.remedies import Remedy, Wording, find_remedy
+from ishspark.pools.audit.pool import MEASURES, Pool
+from ishspark.pools.audit.remedies import Remedy, find_remedy
 from ishspark.pools.audit.spread import Spread, scan_pairs
 from ishspark.pools.audit.usable import Usable
-from ishspark.pools.elements import ELEMENTS
+from ishspark.pools.columns import ELEMENTS
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space
-from ishspark.similarity.space.vectors import Rows
 
 SCANNED_ITEMS = 1_000
 """Of a model past `exact_items`, this many random items give the histogram."""
@@ -42,7 +41,7 @@ class Findings:
     feedback: list[dict[str, Any]] = field(default_factory=list)
     varying_words_known: float | None = None
     bigram_ratio: float | None = None
-    usable: Usable = field(default_factory=lambda: Usable([], 0))
+    usable: Usable = field(default_factory=Usable)
     remedy: Remedy | None = None
     fixed_words: list[str] = field(default_factory=list)
     part: int = 0
@@ -63,26 +62,16 @@ def check_size(items: int, space: Space, settings: AuditSettings) -> None:
         )
 
 
-def in_random_order(items: pa.Table) -> pa.Table:
-    return items.sort_by([("draw", "ascending"), ("id", "ascending")])
-
-
 def examine(
-    items: pa.Table,
-    space: Space,
-    settings: AuditSettings,
-    part: int = 0,
-    parts: int = 1,
+    items: pa.Table, pool: Pool, settings: AuditSettings, part: int = 0, parts: int = 1
 ) -> tuple[Findings, Sums]:
-    """`items` are in `intake.SCHEMA`. A model's only part gives no sums.
+    """`items` are in `intake.SCHEMA` and in random order. A model's only part gives no sums.
 
     What needs only a random share of a model is left to its first part.
     """
-    items = in_random_order(items)
-    pool = Pool.from_items(items, space)
     exact = parts == 1 and len(pool) <= settings.exact_items
     spreads = {measure: Spread() for measure in MEASURES}
-    words = space.vocabulary.count_known(pool.tokens)
+    words = pool.space.vocabulary.count_known(pool.tokens)
     findings = Findings(items["model"][0].as_py(), len(pool), exact, spreads, words, part=part)
     if part == 0:
         _measure_sample(findings, items, pool, settings)
@@ -105,19 +94,15 @@ def _measure_sample(
 ) -> None:
     scanned = np.arange(len(pool) if findings.exact else min(len(pool), SCANNED_ITEMS))
     held = pool.units(scanned)
-
-    def units(rows: Rows) -> dict[str, Unit]:
-        return {m: unit[rows] for m, unit in held.items()} if findings.exact else pool.units(rows)
-
     findings.spreads = {measure: scan_pairs(unit) for measure, unit in held.items()}
     mean, choices = findings.spreads["csi_masked"].mean, read_choices(items[ELEMENTS].to_pylist())
-    findings.feedback = element_feedback(choices, units, findings.exact, mean)
+    findings.feedback = element_feedback(choices, pool, held if findings.exact else None, mean)
     findings.varying_words_known = pool.varying_words_known()
     findings.bigram_ratio = pool.bigram_ratio(scanned[:RATIO_ITEMS])
     if mean is not None and mean > settings.isomorph_csi:
-        wording = Wording.of(pool, items.slice(0, SCANNED_ITEMS))
-        findings.remedy = find_remedy(mean, settings.isomorph_csi, findings.feedback, wording)
-        findings.fixed_words = wording.fixed_words
+        findings.remedy, findings.fixed_words = find_remedy(
+            pool, items.slice(0, SCANNED_ITEMS), mean, settings.isomorph_csi, findings.feedback
+        )
 
 
 def combine(parts: Sequence[Findings], lengths: Mapping[tuple[str, int], float]) -> Findings:

@@ -4,7 +4,6 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -20,8 +19,9 @@ from ishspark.job.reader import Input
 from ishspark.matching.parts import item_texts
 from ishspark.pools.audit.pool import MEASURES, Pool
 from ishspark.pools.audit.spread import Spread, scan_pairs
-from ishspark.pools.elements import ELEMENTS
+from ishspark.pools.columns import ELEMENTS
 from ishspark.pools.generation.hashing import stable_hash
+from ishspark.pools.generation.nodes import suggestion
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
@@ -50,82 +50,81 @@ class Items:
 
     @classmethod
     def read(cls, job: Job, source: Input, settings: AuditSettings) -> "Items":
-        schema = pa.schema([*SCHEMA, *map(source.schema.field, PLACE)])
-        prepared = source.shards.map(
-            lambda rows: pa.table([*prepare(rows, settings), *rows.select(PLACE)], schema=schema)
-        )
-        shards = job.checkpoint("pool", prepared, schema, "Reading items")
-        draws, text_bytes, problems = defaultdict(list), Counter[str](), []
-        for models, lacking in shards.map(_survey).collect(job.engine, "Counting", threads=True):
-            problems += lacking
-            for model, drawn, size in models:
-                draws[model].append(drawn)
-                text_bytes[model] += size
-        job.reader.reject(problems)
+        prepared = source.shards.map(lambda rows: prepare(rows, settings))
+        shards = job.checkpoint("pool", prepared, SCHEMA, "Reading items")
+        draws, text_bytes = defaultdict(list), Counter[str]()
+        surveyed = shards.flat_map(_survey).collect(job.engine, "Counting", threads=True)
+        for model, drawn, size in surveyed:
+            draws[model].append(drawn)
+            text_bytes[model] += size
         joined = {model: np.sort(np.concatenate(draws.pop(model))) for model in sorted(draws)}
-        return cls(shards.map(_with_model), joined, text_bytes)
-
-    def where(self, column: str, values: Sequence[str] | Rows) -> Shards[pa.Table]:
-        wanted = pa.array(values, SCHEMA.field(column).type)
-        return self.shards.map(lambda rows: rows.filter(pc.is_in(rows[column], wanted)))
+        return cls(shards, joined, text_bytes)
 
     def across_models(self, job: Job) -> pa.Table:
         """Items for a baseline, as evenly from all models as their sizes allow."""
         firsts = [draws[:BASELINE_ITEMS] for draws in self.draws.values()]
         every, ranks = np.concatenate(firsts), np.concatenate([np.arange(len(d)) for d in firsts])
-        chosen = self.where("draw", every[np.lexsort([every, ranks])][:BASELINE_ITEMS])
+        wanted = pa.array(every[np.lexsort([every, ranks])][:BASELINE_ITEMS])
+        chosen = self.shards.map(lambda rows: rows.filter(pc.is_in(rows["draw"], wanted)))
         return pa.concat_tables(chosen.collect(job.engine, "Sampling the pool", threads=True))
 
 
-def has_models(job: Job, source: Input) -> bool:
+def with_models(job: Job, source: Input) -> Input | None:
+    """The items that name a model, if any does. The others are rejected."""
+
     def survey(rows: pa.Table) -> tuple[int, pa.Array]:
-        return len(rows), pc.unique(rows["model"]).drop_null()
+        return len(rows), pc.unique(rows["model"])
+
+    def lacking(rows: pa.Table) -> list[Problem]:
+        places = rows.select(PLACE).filter(rows["model"].is_null()).to_pylist()
+        return [Problem(row[PLACE[0]], row[PLACE[1]], "model is empty") for row in places]
+
+    def named(rows: pa.Table) -> pa.Table:
+        models = pc.utf8_trim_whitespace(rows["model"])
+        rows = rows.set_column(rows.schema.get_field_index("model"), "model", models)
+        return rows.filter(models.is_valid())
 
     found = source.shards.map(survey).collect(job.engine, "Reading items", threads=True)
     if not any(items for items, _ in found):
         raise InputError("the input holds no item")
-    models = len(pc.unique(pa.concat_arrays([names for _, names in found])))
+    names = pc.unique(pa.concat_arrays([names for _, names in found]))
+    if not (models := len(names) - names.null_count):
+        return None
     if models > MOST_MODELS:
         raise InputError(
             f"the items name {models:,} models, and an audit takes {MOST_MODELS:,}. Split the "
             'pool, or name another column with --column model="Your header"'
         )
-    return models > 0
+    if names.null_count:
+        job.reader.reject(source.shards.flat_map(lacking).collect(job.engine, "Reading items"))
+    return source.map(named)
 
 
-def _survey(rows: pa.Table) -> tuple[list[tuple[str, Rows, int]], list[Problem]]:
-    """Each model's draws and bytes of text, and the rows that name no model."""
-    lacking = rows.select(PLACE).filter(rows["model"].is_null()).to_pylist()
-    rows = _with_model(rows)
+def _survey(rows: pa.Table) -> list[tuple[str, Rows, int]]:
+    """Each model's draws and bytes of text."""
     texts = rows["stem"], pc.binary_join(rows["options"], " ")
     draws, sizes = rows["draw"].to_numpy(), np.add(*map(pc.binary_length, texts))
-    models = [(model, draws[own], int(sizes[own].sum())) for model, own in by_model(rows)]
-    return models, [Problem(row[PLACE[0]], row[PLACE[1]], "model is empty") for row in lacking]
-
-
-def _with_model(rows: pa.Table) -> pa.Table:
-    return rows.filter(rows["model"].is_valid()).drop_columns(PLACE)
+    return [(model, draws[own], int(sizes[own].sum())) for model, own in by_model(rows)]
 
 
 def check_element_columns(columns: Sequence[str], wanted: Sequence[str]) -> None:
     for name in wanted:
         if name.casefold() not in map(str.casefold, columns):
-            close = get_close_matches(name, columns, n=1)
-            guess = f"; did you mean {close[0]}?" if close else ""
-            raise InputError(f"--elements: the items have no column {name}{guess}")
+            cause = suggestion(name, [column for column in columns if column not in PLACE])
+            raise InputError(f"--elements: the items have no column {name}; {cause}")
 
 
 def prepare(items: pa.Table, settings: AuditSettings) -> pa.Table:
     """From an item table to `SCHEMA`."""
-    names = ("id", "model", "passage", "stem", "options", "key")
-    ids, models, passages, stems, options, keys = (items[name].to_pylist() for name in names)
+    names = ("id", "passage", "stem", "options", "key")
+    ids, passages, stems, options, keys = (items[name].to_pylist() for name in names)
     records = _records(items, settings.elements)
     contents = (
         "\0".join([passage or "", stem, *listed, key or ""])
         for passage, stem, listed, key in zip(passages, stems, options, keys, strict=True)
     )
     columns = {
-        "model": [model and model.strip() for model in models],
+        "model": items["model"],
         "id": items["id"],
         "content": list(map(stable_hash, contents)),
         "choice": [

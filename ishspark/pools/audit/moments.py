@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from ishspark.pools.audit.pool import Pool, has_vector
-from ishspark.pools.audit.spread import ExtremeSearch, Spread
+from ishspark.pools.audit.pool import Pool, Unit, has_vector
+from ishspark.pools.audit.spread import Spread
 from ishspark.pools.generation.hashing import stable_hash
 from ishspark.similarity.space.vectors import Floats, Rows
 
 Keys = NDArray[np.uint64]
 
 BLOCK = 1024
+PROBES = 8
 NOISE = 1e-14
 """A variance below this is what rounding leaves of zero."""
 _NO_KEYS = np.empty(0, np.uint64)
@@ -93,14 +94,14 @@ def _dense_sums(pool: Pool, measure: str, order: Rows, spread: Spread) -> tuple[
 
 
 def _sparse_sums(pool: Pool, measure: str, order: Rows, spread: Spread) -> tuple[Cells, Cells]:
-    unit, search = pool.unit(measure, order), ExtremeSearch(spread)
+    unit, search = sparse.csr_array(pool.unit(measure, order)), ExtremeSearch(spread)
     unit = unit[has_vector(unit)]
     spread.items = unit.shape[0]
     for start in range(0, spread.items, BLOCK):
         search.visit(unit[start : start + BLOCK])
     # Tasks number their stems apart, so cells go by hash. Of a hundred million cells, some two
     # collide in one run of a thousand, and move a mean square by their tiny product.
-    stems = np.array([stable_hash(stem) for stem in pool.stems[measure].words], np.uint64)
+    stems = np.array([stable_hash(stem) for stem in pool.terms[measure].words], np.uint64)
     by_stem, values, keys = sparse.csr_array(unit.T), [np.empty(0)], [_NO_KEYS]
     for first in range(0, len(stems), BLOCK):
         gram = sparse.triu(by_stem[first : first + BLOCK] @ unit, first)
@@ -108,3 +109,29 @@ def _sparse_sums(pool: Pool, measure: str, order: Rows, spread: Spread) -> tuple
         keys.append(np.minimum(a, b) * np.uint64(0x9E3779B97F4A7C15) + np.maximum(a, b))
         values.append(gram.data * np.where(first + gram.row == gram.col, 1, 2**0.5))
     return Cells(unit.sum(axis=0), stems), Cells(np.concatenate(values), np.concatenate(keys))
+
+
+class ExtremeSearch:
+    """Looks for the least and most alike pairs in one pass over blocks of rows.
+
+    For the most alike, it compares neighbours, so give it rows sorted by text. For the least, it
+    compares each block with a few earlier rows that were themselves the farthest from theirs.
+    """
+
+    def __init__(self, spread: Spread) -> None:
+        self._spread = spread
+        self._probes: list[Unit] = []
+
+    def visit(self, block: Unit) -> None:
+        """Every row of `block` has a vector."""
+        dense = isinstance(block, np.ndarray)
+        first, second = block[:-1], block[1:]
+        neighbours = np.einsum("ij,ij->i", first, second) if dense else (first * second).sum(axis=1)
+        self._spread.widen(neighbours)
+        farthest = 0
+        if self._probes:
+            probes = np.vstack(self._probes) if dense else sparse.vstack(self._probes).toarray()
+            scores = block @ probes.T
+            self._spread.widen(scores)
+            farthest = int(scores.min(axis=1).round(9).argmin())
+        self._probes = [*self._probes[1 - PROBES :], block[[farthest]]]

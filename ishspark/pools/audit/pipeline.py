@@ -9,10 +9,10 @@ from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit import families, intake, stages, summary, tables
+from ishspark.pools.audit.changes import PreviousAudit
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.intake import Items
-from ishspark.pools.audit.previous import PreviousAudit
-from ishspark.pools.audit.together import write_usable
+from ishspark.pools.audit.usable import write_usable
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity import spaces
 from ishspark.similarity.space import saved as saved_space
@@ -34,8 +34,8 @@ def run(
     if previous and (space or not bank):
         previous.check_space(space)
     source = job.reader.open_items(inputs, "items")
-    intake.check_element_columns(source.schema.names, settings.elements)
     unrelated = job.reader.open_items(bank, "bank") if bank else None
+    intake.check_element_columns(source.schema.names, settings.elements)
     if unrelated and not space:
         space = spaces.of_texts(job, unrelated.shards)
         spaces.describe(job, space, ", ".join(bank))
@@ -52,10 +52,9 @@ def audit(
     unrelated: Input | None = None,
     previous: PreviousAudit | None = None,
 ) -> None:
-    has_models = intake.has_models(job, source)
-    if not has_models:
-        with job.timed("families"):
-            source = families.with_families(job, source, spaces.analyzer(job, space), settings)
+    named = intake.with_models(job, source)
+    with job.timed("families"):
+        source = named or families.with_families(job, source, spaces.analyzer(job, space), settings)
     items = Items.read(job, source, settings)
     space = space or _own_space(job, items)
     matcher = Matcher.load(space.settings.language)
@@ -72,7 +71,7 @@ def audit(
     job.write_table("feedback", feedback, sort=order, labels=tables.LABELS)
     _write_histograms(job, parts, baseline)
     job.write_table("fingerprints", items.shards, intake.FINGERPRINTS, labels=["model"], csv=False)
-    if not has_models:
+    if not named:
         order = families.SCHEMA.names
         job.write_table("families", items.shards, families.SCHEMA, sort=order, labels=["model"])
         job.say(
@@ -86,7 +85,8 @@ def audit(
     known, wanted = (sum(found.words[end] for found in findings) for end in (0, 1))
     spaces.tell_coverage(job, space, known / wanted if wanted else 0.0)
     with job.timed("usable"):
-        write_usable(job, source, findings, matcher, settings.select)
+        usable = {found.model: found.usable for found in findings}
+        write_usable(job, source, usable, matcher, settings.select)
     summary.summarize(job, models.to_pylist(), baseline, space, settings)
     if previous:
         previous.compare(job, models, settings)

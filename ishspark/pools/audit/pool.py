@@ -1,10 +1,10 @@
 """Items as unit vectors under each of an audit's three measures."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
@@ -17,7 +17,7 @@ from ishspark.text.statistics import count_matrix, document_frequency
 from ishspark.text.tokens import Tokens
 
 MEASURES = ("ish", "csi", "csi_masked")
-DENSE_TERMS = 300
+DENSE_TERMS, DENSE_ITEMS = 600, 5_000
 """A template has few terms, and dense arrays of those are many times faster."""
 
 Unit: TypeAlias = Floats | sparse.csr_array
@@ -30,59 +30,60 @@ def mask_numbers(tokens: Tokens) -> Tokens:
 
 @dataclass(frozen=True)
 class Pool:
-    tokens: Tokens
     space: Space
+    tokens: Tokens
+    vectors: ItemVectors
+    terms: dict[str, Tokens]
+    """What each kind of CSI compares."""
 
     @classmethod
     def from_items(cls, items: pa.Table, space: Space) -> "Pool":
-        return cls(item_tokens(items, space.settings.analyzer), space)
+        analyzer = space.settings.analyzer
+        tokens = item_tokens(items, analyzer)
+        terms = {"csi": analyzer.terms(tokens), "csi_masked": analyzer.terms(mask_numbers(tokens))}
+        return cls(space, tokens, ItemVectors.from_tokens(tokens, space), terms)
 
     def __len__(self) -> int:
         return len(self.tokens)
 
-    @cached_property
-    def vectors(self) -> ItemVectors:
-        return ItemVectors.from_tokens(self.tokens, self.space)
+    def part(self, rows: Rows) -> "Pool":
+        """As if only these items had been read."""
 
-    @cached_property
-    def stems(self) -> dict[str, Tokens]:
-        """What each kind of CSI compares."""
-        terms = self.space.settings.analyzer.terms
-        return {"csi": terms(self.tokens), "csi_masked": terms(mask_numbers(self.tokens))}
+        def own(tokens: Tokens) -> Tokens:
+            codes, used = pd.factorize((some := tokens.take(rows)).codes)
+            return Tokens([tokens.words[code] for code in used], codes.astype("i4"), some.offsets)
+
+        vectors = ItemVectors(self.space, self.vectors.kept.take(rows))
+        terms = {measure: own(each) for measure, each in self.terms.items()}
+        return Pool(self.space, own(self.tokens), vectors, terms)
 
     def unit(self, measure: str, rows: Rows) -> Unit:
         if measure == "ish":
             return self.vectors.unit(rows)
         return normalized(self.counts(measure, rows))
 
-    def counts(self, measure: str, rows: Rows) -> sparse.csr_array:
-        """Items by terms, as a kind of CSI counts them."""
-        counts = count_matrix(self.stems[measure].take(rows)).astype(np.float64)
-        if not self.space.settings.csi_counts:
-            counts.data[:] = 1
-        return counts
-
     def units(self, rows: Rows) -> dict[str, Unit]:
-        units = {measure: self.unit(measure, rows) for measure in MEASURES}
-        for measure, unit in units.items():
-            if not isinstance(unit, np.ndarray) and unit.shape[1] <= DENSE_TERMS:
-                units[measure] = unit.toarray()
-        return units
+        return {measure: self.unit(measure, rows) for measure in MEASURES}
+
+    def counts(self, measure: str, rows: Rows) -> Unit:
+        """Items by terms, as a kind of CSI counts them."""
+        counts = _counted(self.terms[measure].take(rows))
+        return (counts if self.space.settings.csi_counts else counts > 0).astype(np.float64)
 
     def varying_words_known(self) -> float | None:
         """The share that the space knows of the words that only some items hold.
 
         Each counts once for every item that holds it. Numbers count only if nothing else varies.
         """
-        words, items = self.tokens.words, document_frequency(self.tokens)
+        words, items = self.tokens.words, (_counted(self.tokens) > 0).sum(axis=0)
         stop_words = self.space.settings.analyzer.stop_words
         items[(items == len(self)) | np.array([w in stop_words for w in words], bool)] = 0
         worded = items * np.array([masked(word) == word for word in words], bool)
         weights = worded if worded.any() else items
         if not weights.any():
             return None
-        known = self.space.vocabulary.keep(Tokens.from_lists([w] for w in words)).lengths > 0
-        return float(weights[known].sum() / weights.sum())
+        each = Tokens(words, np.arange(len(words), dtype="i4"), np.arange(len(words) + 1))
+        return float(weights[self.space.vocabulary.keep(each).lengths > 0].sum() / weights.sum())
 
     def bigram_ratio(self, rows: Rows) -> float | None:
         """The median length of equation 2's bigram term, over that of its additive term."""
@@ -92,6 +93,14 @@ class Pool:
         return float(np.median(ratios)) if len(ratios) else None
 
 
+def _counted(tokens: Tokens) -> Unit:
+    items, words = len(tokens), len(tokens.words)
+    if words > DENSE_TERMS or items > DENSE_ITEMS:
+        return count_matrix(tokens)
+    cells = np.repeat(np.arange(items) * words, tokens.lengths) + tokens.codes
+    return np.bincount(cells, minlength=items * words).reshape(items, words)
+
+
 def squares(rows: Unit) -> Floats:
     """Each row's squared length."""
     if isinstance(rows, np.ndarray):
@@ -99,9 +108,12 @@ def squares(rows: Unit) -> Floats:
     return rows.power(2).sum(axis=1)
 
 
-def normalized(counts: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.repeat(np.sqrt(squares(counts)), np.diff(counts.indptr))
-    return sparse.csr_array((counts.data / lengths, counts.indices, counts.indptr), counts.shape)
+def normalized(counts: Unit) -> Unit:
+    lengths = np.sqrt(squares(counts)).clip(1)
+    if isinstance(counts, np.ndarray):
+        return counts / lengths[:, None]
+    cells = counts.data / lengths.repeat(np.diff(counts.indptr))
+    return sparse.csr_array((cells, counts.indices, counts.indptr), counts.shape)
 
 
 def has_vector(rows: Unit) -> NDArray[np.bool_]:

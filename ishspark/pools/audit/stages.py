@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ishspark.engine import grouping
-from ishspark.engine.shards import Shards, from_saved, gathered, regroup
+from ishspark.engine.shards import Shards, from_saved, regroup, runs
 from ishspark.job.job import Job
 from ishspark.matching.matcher import Matcher
 from ishspark.pools.audit import intake
@@ -20,11 +20,11 @@ from ishspark.pools.audit.findings import (
     check_size,
     combine,
     examine,
-    in_random_order,
 )
 from ishspark.pools.audit.moments import Cells, squared_length
+from ishspark.pools.audit.pool import Pool
 from ishspark.pools.audit.usable import find_usable
-from ishspark.pools.selection.compatible import Candidates
+from ishspark.pools.selection.candidates import Candidates
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Rows
@@ -36,7 +36,8 @@ SCHEMA = pa.schema(
     | dict.fromkeys(["values", "keys"], pa.binary())
 )
 """A row holds a part's findings, or one range of the cells of one of its sums."""
-ROWS_AT_ONCE = 500
+ITEMS_AT_ONCE = 10_000
+"""Small models are read and judged together, up to this many items."""
 LONG_ITEM = 2_000
 """In bytes. A part holds fewer of the items that are longer."""
 
@@ -64,31 +65,36 @@ def examine_models(
             groups[members] = np.where(part < len(highest), first + part, -1)
         return rows.append_column(grouping.GROUP, [groups]).filter(groups >= 0)
 
-    def part_of(rows: pa.Table) -> int:
-        return int(rows[grouping.GROUP][0].as_py() - cuts[rows["model"][0].as_py()][0])
+    def examine_together(parts: list[pa.Table]) -> pa.Table:
+        order = [(name, "ascending") for name in (grouping.GROUP, "draw", "id")]
+        rows = pa.concat_tables(parts).combine_chunks().sort_by(order)
+        pool, groups = Pool.from_items(rows, space), rows[grouping.GROUP].to_numpy()
+        found, saved, looked_at = [], [], []
+        for own in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(groups)) + 1):
+            first, highest = cuts[model := rows["model"][own[0]].as_py()]
+            some, part = rows.slice(own[0], len(own)), int(groups[own[0]] - first)
+            findings, sums = examine(some, pool.part(own), settings, part, len(highest))
+            found.append(findings)
+            looked_at += [own[: max(settings.usable_items, 4 * (settings.select or 0))]] * (
+                not part
+            )
+            saved += [
+                {"model": model, "part": part, "measure": measure, "order": order, "range": number}
+                | {"values": cells.values.tobytes(), "keys": cells.keys.tobytes()}
+                for (measure, order), whole in sums.items()
+                for number, cells in enumerate(whole.split(len(highest)), first)
+            ]
+        if firsts := [findings for findings in found if not findings.part]:
+            chosen = np.concatenate(looked_at)
+            models = Candidates.of(rows.take(chosen), matcher, pools=groups[chosen])
+            usable = find_usable(models, [findings.feedback for findings in firsts])
+            for findings, its in zip(firsts, usable, strict=True):
+                findings.usable = its
+        saved += [{"findings": AS_JSON.dump_json(findings)} for findings in found]
+        return pa.Table.from_pylist(saved, SCHEMA)
 
-    def examine_parts(groups: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        """A task's groups came as one table, so holding them all costs little more."""
-        parts, most = list(groups), max(settings.usable_items, 4 * (settings.select or 0))
-        looked_at = [in_random_order(rows).slice(0, most) for rows in parts if not part_of(rows)]
-        candidates = Candidates.of_each(looked_at, matcher)
-        return gathered((examine_part(rows, candidates) for rows in parts), ROWS_AT_ONCE)
-
-    def examine_part(rows: pa.Table, candidates: Iterator[Candidates]) -> pa.Table:
-        model, part = rows["model"][0].as_py(), part_of(rows)
-        (first, highest), place = cuts[model], {"model": model, "part": part}
-        findings, sums = examine(rows, space, settings, part, len(highest))
-        if not part:
-            findings.usable = find_usable(next(candidates), findings.feedback)
-        text = AS_JSON.dump_json(findings)
-        ranges = [
-            place
-            | {"measure": measure, "order": order, "range": number}
-            | {"values": cells.values.tobytes(), "keys": cells.keys.tobytes()}
-            for (measure, order), whole in sums.items()
-            for number, cells in enumerate(whole.split(len(highest)), first)
-        ]
-        return pa.Table.from_pylist([place | {"findings": text}, *ranges], SCHEMA)
+    def examine_parts(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        return map(examine_together, runs(((part, len(part)) for part in parts), ITEMS_AT_ONCE))
 
     groups = grouping.by_group(job.engine, items.shards.map(with_group), sizes)
     examined = job.checkpoint("parts", groups.map_tasks(examine_parts), SCHEMA, "Comparing")

@@ -5,11 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from ishspark.pools.audit.advice import explain
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.pool import MEASURES
 from ishspark.pools.audit.spread import BINS_PER_UNIT, Spread
-from ishspark.pools.audit.verdicts import band, effect_size, judge
+from ishspark.pools.audit.verdicts import band, effect_size, explain, judge
 from ishspark.pools.settings import AuditSettings
 
 Baseline = Mapping[str, Spread]
@@ -78,8 +77,8 @@ def _figures(found: Findings, baseline: Baseline) -> dict[str, Any]:
         effect = effect_size(found.spreads[measure], baseline[measure])
         row[f"{measure}_effect"], row[f"{measure}_band"] = effect, band(effect)
         row[f"without_{measure}"] = found.items - found.spreads[measure].items
-    for end, pair in zip(ENDS, (found.usable.closest, found.usable.farthest), strict=True):
-        row |= {f"{end}_{name}": value for name, value in (vars(pair) if pair else {}).items()}
+    for end, pair in zip(ENDS, found.usable.ends, strict=False):
+        row |= {f"{end}_{name}": value for name, value in pair._asdict().items()}
     return row | {
         "usable": len(found.usable.ids),
         "usable_of": found.usable.looked_at,

@@ -85,7 +85,8 @@ def _table(model: ItemModel, items: Iterable[Item], first: int, schema: pa.Schem
 def without_repeats(drafts: pa.Table) -> Batch:
     """For one model's drafts, among which all that share a stem are present."""
     drafts = drafts.sort_by("order")
-    items = drafts.filter(~drafts["id"].to_pandas().duplicated().to_numpy())
-    keys = items.select(["stem_hash", "key_hash"]).to_pandas().groupby("stem_hash").nunique()
-    several = int((keys.key_hash > 1).sum())
+    items = drafts.take(pc.unique(pc.index_in(drafts["id"], drafts["id"])))
+    stems, keys = items["stem_hash"].to_numpy(), items["key_hash"].to_numpy()
+    _, first, stem = np.unique(stems, return_index=True, return_inverse=True)
+    several = len(np.unique(stems[keys != keys[first][stem]]))
     return items, Counter({REPEATS: len(drafts) - len(items), STEMS_WITH_SEVERAL_KEYS: several})

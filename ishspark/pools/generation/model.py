@@ -14,8 +14,6 @@ from ishspark.pools.generation.numbers import NUMBER_FORMAT
 
 MAIN_FORM = "text"
 KEY, TOPIC = "key", "topic"
-DISTRACTOR_SET = "distractors"
-"""The name under which an item records which of the listed distractors it shows."""
 
 _SLOT = re.compile(r"\[\[(?!\[)((?:[^\[\]]|\[[^\[\]]*\])*)\]\]")
 

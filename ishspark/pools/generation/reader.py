@@ -12,11 +12,11 @@ from yaml import MappingNode, Node
 
 from ishspark.errors import InputError, Problem
 from ishspark.formats.shapes.names import is_called
+from ishspark.pools.columns import DISTRACTOR_SET
 from ishspark.pools.generation import nodes
 from ishspark.pools.generation.checks import find_faults
 from ishspark.pools.generation.expressions import Expression, ExpressionError
 from ishspark.pools.generation.model import (
-    DISTRACTOR_SET,
     MAIN_FORM,
     TOPIC,
     Element,

@@ -14,14 +14,11 @@ from ishspark.formats.item_limits import ANSWER_TEXT
 from ishspark.formats.keys import LETTERS
 from ishspark.formats.shapes.names import is_called
 from ishspark.formats.source import PLACE
-from ishspark.pools.elements import ELEMENTS, values_of
+from ishspark.pools.columns import ELEMENTS, values_of
 from ishspark.pools.generation.nodes import suggestion
 from ishspark.pools.selection.picking import Balance
 from ishspark.pools.settings import MOST_SELECTED
 from ishspark.text.spellings import answer_identity, name_key
-
-LETTER_WEIGHT = 1 / (MOST_SELECTED + 1)
-"""The key's letter only decides between items that are equal on all else."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,8 @@ class Column:
         """Values that differ only in how they were typed are one."""
         codes, texts = pd.factorize(self.texts(items))
         same = [answer_identity(t, language) if self.kind == "key" else name_key(t) for t in texts]
-        weight = LETTER_WEIGHT if self.kind == "letter" else 1
+        # The key's letter only decides between items that are equal on all else.
+        weight = 1 if self.kind == "letter" else MOST_SELECTED + 1
         return Balance(pd.factorize(np.array(same, object))[0][codes], weight)
 
 

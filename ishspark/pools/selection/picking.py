@@ -1,13 +1,13 @@
 """Farthest-first traversal that passes over enemies and keeps an even spread.
 
 Each pick is, of the items that are no enemy of an earlier pick, one whose values have been picked
-least, and of those the one least like its nearest pick. The judge is asked about many picks at
-once; they stand up to the first that has an enemy, so the result is that of asking one by one.
+least, and of those the one least like its nearest pick. A call of the judge costs as much as
+hundreds of pairs, so it is asked only when the next pick is in doubt, and for all pools at once.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ Rows = NDArray[np.intp]
 Vectors = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
-FIRST_BATCH, LARGEST_BATCH = 8, 256
+JUDGED_AT_ONCE = 512
 
 
 class Items(Protocol):
@@ -30,89 +30,74 @@ class Items(Protocol):
         """For each of `a` with each of `b`, given their cosines."""
 
 
-@dataclass(frozen=True)
-class Balance:
+class Balance(NamedTuple):
     """A column to spread the picks over."""
 
     values: Rows
     """A number from 0 for each item's value."""
-    weight: float = 1.0
+    weight: int = 1
 
 
 def farthest_first(
-    items: Items, count: int, balance: Sequence[Balance], taken: Rows, is_open: Flags
+    items: Items,
+    pools: Sequence[slice],
+    count: int,
+    balance: Sequence[Balance],
+    taken: Rows,
+    is_open: Flags,
 ) -> Rows:
-    """At most `count` rows in the order picked: those `taken`, and then some that are open."""
-    picks = _Picks(items.vectors, balance, is_open)
-    picks.add(taken)
-    size, judged_with = FIRST_BATCH, np.full(len(is_open), -1)
-    while len(picks.rows) < count and picks.is_open.any():
-        proposed = picks.propose(min(size, count - len(picks.rows)))
-        later, earlier = _enemies_among(items, picks.rows, proposed)
-        standing = int(later.min(initial=len(proposed)))
-        picks.add(proposed[:standing])
-        size = min(2 * size, LARGEST_BATCH) if standing == len(proposed) else max(2 * standing, 4)
-        if standing < len(proposed):
-            picks.is_open[proposed[later[earlier < len(picks.rows)]]] = False
-            # Where one has an enemy, many do: most often their nearest pick.
-            rows = np.flatnonzero(picks.is_open & (judged_with != picks.nearest))
-            judged_with[rows] = picks.nearest[rows]
-            picks.is_open[rows[items.are_enemies(rows, picks.nearest[rows])]] = False
-    return picks.rows
+    """Pool after pool, at most `count` rows as picked: those `taken`, then some that are open."""
+    is_open = is_open.copy()
+    picks = [taken[(pool.start <= taken) & (taken < pool.stop)].tolist() for pool in pools]
+    walks = [
+        _walk(items, *each, count, balance, is_open) for each in zip(pools, picks, strict=True)
+    ]
+    for asked in zip_longest(*walks):
+        rows, partners = np.hstack([pairs for pairs in asked if pairs is not None])
+        is_open[rows[items.are_enemies(partners, rows)]] = False
+    return np.array([row for own in picks for row in own], np.intp)
 
 
-def _enemies_among(items: Items, picks: Rows, proposed: Rows) -> tuple[Rows, Rows]:
-    """Places in `proposed`, each with that of an earlier enemy in the picks and proposals."""
-    every = np.append(picks, proposed)
-    likeness = items.vectors[proposed] @ items.vectors[every].T
-    later, earlier = np.nonzero(
-        np.tril(items.may_be_enemies(proposed, every, likeness), len(picks) - 1)
-    )
-    are_enemies = items.are_enemies(every[earlier], proposed[later])
-    return later[are_enemies], earlier[are_enemies]
+def _walk(
+    items: Items,
+    pool: slice,
+    picks: list[int],
+    count: int,
+    balance: Sequence[Balance],
+    is_open: Flags,
+) -> Iterator[Rows]:
+    """Adds to `picks`. It yields rows and picks to judge, and goes on once the enemies are shut."""
+    vectors, rows, is_open = items.vectors[pool], np.arange(pool.start, pool.stop), is_open[pool]
+    # What cannot be compared is no evidence of variety.
+    likeness = np.where(vectors.any(axis=1), np.float32(-1), np.float32(1))
+    crowding, in_doubt = np.zeros(len(rows)), np.zeros(len(rows), bool)
+    judged_with = np.zeros(len(rows), np.intp)  # how many of the picks
 
+    def take(row: int) -> None:
+        # Rounded, so that equal items tie on every machine, and the earlier row wins.
+        own = (vectors @ items.vectors[row]).round(5)
+        np.maximum(likeness, own, out=likeness)
+        in_doubt[items.may_be_enemies(rows, np.array([row]), own[:, None])[:, 0]] = True
+        for values, weight in balance:
+            crowding[values[pool] == values[row]] += 4 * weight  # more than any two cosines differ
+        is_open[row - pool.start] = False
 
-class _Picks:
-    def __init__(self, vectors: Vectors, balance: Sequence[Balance], is_open: Flags) -> None:
-        self._vectors, self._balance = vectors, balance
-        self.rows = np.empty(0, np.intp)
-        self.is_open = is_open.copy()
-        self.nearest = np.zeros(len(vectors), np.intp)
-        self._likeness = np.full(len(vectors), -1, np.float32)
-        self._crowding = np.zeros(len(vectors))
-        # What cannot be compared is no evidence of variety.
-        self._likeness[~vectors.any(axis=1)] = 1
-        self._worked_out: dict[int, Vectors] = {}
-
-    def add(self, rows: Rows) -> None:
-        for row in rows.tolist():
-            likeness = self._worked_out[row] if row in self._worked_out else self._likeness_to(row)
-            self.nearest[(likeness > self._likeness) | (not len(self.rows))] = row
-            np.maximum(self._likeness, likeness, out=self._likeness)
-            self._crowd(self._crowding, row)
-            self.rows = np.append(self.rows, row)
-        self.is_open[rows] = False
-
-    def propose(self, count: int) -> Rows:
-        """The next picks, if none of them has an enemy."""
-        likeness, crowding = self._likeness.copy(), np.where(self.is_open, self._crowding, np.inf)
-        self._worked_out = {}
-        for _ in range(min(count, int(self.is_open.sum()))):
-            order = likeness
-            if not len(self.rows) and not self._worked_out:  # the least typical item comes first
-                typical = self._vectors @ self._vectors.mean(axis=0)
-                order = np.maximum(likeness, typical.round(5))
-            row = int(np.where(crowding <= crowding.min() + 1e-9, order, np.inf).argmin())
-            self._worked_out[row] = self._likeness_to(row)
-            np.maximum(likeness, self._worked_out[row], out=likeness)
-            self._crowd(crowding, row)
-            crowding[row] = np.inf
-        return np.fromiter(self._worked_out, np.intp)
-
-    def _likeness_to(self, row: int) -> Vectors:
-        """Rounded, so that equal items tie on every machine, and the earlier row wins."""
-        return (self._vectors @ self._vectors[row]).round(5)
-
-    def _crowd(self, crowding: NDArray[np.float64], row: int) -> None:
-        for column in self._balance:
-            crowding[column.values == column.values[row]] += column.weight
+    for row in picks:
+        take(row)
+    while len(picks) < count and is_open.any():
+        # The first pick is the least typical item.
+        far = likeness if picks else np.maximum(likeness, (vectors @ vectors.mean(0)).round(5))
+        order = np.where(is_open, crowding + far, np.inf)
+        if not in_doubt[best := order.argmin()]:
+            picks.append(int(rows[best]))
+            take(picks[-1])
+            continue
+        some, earlier = np.flatnonzero(in_doubt & is_open), np.array(picks)
+        if len(some) > JUDGED_AT_ONCE:
+            some = np.union1d(some[order[some].argpartition(JUDGED_AT_ONCE)[:JUDGED_AT_ONCE]], best)
+        new = np.arange(judged_with[some].min(), len(picks))
+        near = vectors[some] @ items.vectors[earlier[new]].T
+        suspects = items.may_be_enemies(rows[some], earlier[new], near)
+        a, b = np.nonzero(suspects & (new >= judged_with[some, None]))
+        in_doubt[some], judged_with[some] = False, len(picks)
+        yield np.array([rows[some[a]], earlier[new[b]]])

@@ -12,14 +12,15 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ishspark.decisions.files import Entry
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.parts import item_texts
-from ishspark.pools.selection import tables
+from ishspark.pools.selection import known, tables
 from ishspark.pools.selection.balance import Column, find_columns
-from ishspark.pools.selection.compatible import Candidates
+from ishspark.pools.selection.candidates import Candidates
 from ishspark.pools.selection.picking import Rows
 from ishspark.pools.settings import SelectSettings
 from ishspark.text.glossary import Glossary
@@ -37,29 +38,32 @@ def select(
     settings: SelectSettings,
     bank: Input | None = None,
     glossary: Glossary | None = None,
+    verdicts: Sequence[Entry] = (),
 ) -> None:
     if (count := settings.count) is None:
         raise InputError("say how many items to take, with --count N")
     matcher = Matcher.load(job.language, glossary, settings.encoder)
     columns = find_columns(settings.balance, pool.first_shard())
     with job.timed("survey"):
+        decided = known.decided_pairs(job, [pool, bank] if bank else [pool], verdicts)
+        pool = known.eligible_items(job, pool, settings.eligible)
         waiting = _in_turn(job, pool, columns)
     size, room = len(waiting), max(settings.candidates, CANDIDATES_A_PICK * count)
     against = _Bank(job, bank, matcher) if bank else None
-    picked, seen = pool.schema.empty_table(), []
+    chosen, seen = Candidates.of(pool.schema.empty_table(), matcher, decided), []
     with job.timed("select"):
-        while len(picked) < count and len(waiting):
-            if len(picked) and len(waiting) > room:
-                waiting = _without_enemies_of(job, pool, waiting, picked, matcher)
+        while len(chosen) < count and len(waiting):
+            if len(chosen) and len(waiting) > room:
+                waiting = _without_enemies_of(job, pool, waiting, chosen)
             fresh, waiting = _fetch(job, pool, waiting[:room]), waiting[room:]
-            items = pa.concat_tables([picked.cast(fresh.schema), fresh])
-            candidates = Candidates.of(items, matcher)
+            items = pa.concat_tables([chosen.items.cast(fresh.schema), fresh])
+            candidates = Candidates.of(items, matcher, decided)
             balance = [column.balance(items, job.language) for column in columns]
             excluded = partial(against.excluded, candidates) if against else None
-            picked = items.take(candidates.pick(count, balance, len(picked), excluded))
-            seen.append(fresh)
+            picks = candidates.pick(count, np.arange(len(chosen)), balance, excluded)
+            chosen, seen = candidates.alone(picks), seen or [fresh]
     job.count(pool_items=size, compared=size - len(waiting), against_bank=bank is not None)
-    tables.write(job, picked, seen[0], columns, matcher, count)
+    tables.write(job, chosen, seen[0], columns, count)
 
 
 def _draws(items: pa.Table) -> Draws:
@@ -96,13 +100,10 @@ def _fetch(job: Job, pool: Input, draws: Draws) -> pa.Table:
     return items.take(_draws(items).argsort()).combine_chunks()
 
 
-def _without_enemies_of(
-    job: Job, pool: Input, waiting: Draws, picked: pa.Table, matcher: Matcher
-) -> Draws:
-    picks = Candidates.of(picked, matcher)
-
+def _without_enemies_of(job: Job, pool: Input, waiting: Draws, chosen: Candidates) -> Draws:
     def enemies(items: pa.Table) -> Draws:
-        return _draws(items)[Candidates.of(items, matcher).have_enemies_in(picks)]
+        read = Candidates.of(items, chosen.matcher, chosen.decided)
+        return _draws(items)[read.have_enemies_in(chosen)]
 
     rest = pool.shards.map(partial(_holding, waiting)).map(enemies)
     found = np.concatenate(rest.collect(job.engine, "Looking at the rest"))

@@ -8,22 +8,18 @@ import pyarrow as pa
 
 from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.job.job import Job
-from ishspark.matching.matcher import Matcher
+from ishspark.pools.columns import with_picks
 from ishspark.pools.selection.balance import Column
-from ishspark.pools.selection.compatible import Candidates
+from ishspark.pools.selection.candidates import Candidates
 
 BALANCE = pa.schema({"column": pa.string(), "value": pa.string(), "items": pa.int64()})
-CLOSEST_PAIRS, PAIRS_SCORED = 20, 5_000
+CLOSEST_PAIRS, NEAREST, PAIRS_SCORED = 20, 5, 5_000
 
 
 def write(
-    job: Job,
-    picked: pa.Table,
-    candidates: pa.Table,
-    columns: Sequence[Column],
-    matcher: Matcher,
-    wanted: int,
+    job: Job, chosen: Candidates, candidates: pa.Table, columns: Sequence[Column], wanted: int
 ) -> None:
+    picked = chosen.items
     items = with_picks(picked, np.arange(1, len(picked) + 1))
     job.write_table("items", items, sort=["pick"], labels=["model", "topic"])
     models = len(picked["model"].unique().drop_null())
@@ -33,22 +29,13 @@ def write(
         rows = [row for column in columns for row in _spread(job, column, picked, candidates)]
         job.write_table("balance", pa.Table.from_pylist(rows, BALANCE), labels=["column"])
     if job.writer.wants("closest") and len(picked) > 1:
-        closest = _closest(picked, matcher)
+        closest = _closest(chosen)
         job.write_table("closest", closest)
         first = closest.slice(0, 1).to_pylist()[0]
         job.say(
             f"The closest two are {first['id_a']} and {first['id_b']}, with an enemy score of "
             f"{first['score']:.2f}; enemies start at {DEFAULT_CUT}. The report shows them"
         )
-
-
-def with_picks(items: pa.Table, picks: Sequence[int] | np.ndarray) -> pa.Table:
-    """The column `pick` of an earlier selection is kept under another name."""
-    names, free = items.column_names, 2
-    while f"pick_{free}" in map(str.casefold, names):
-        free += 1
-    names = [f"pick_{free}" if name.casefold() == "pick" else name for name in names]
-    return items.rename_columns(names).append_column("pick", pa.array(picks, pa.int64()))
 
 
 def _summarize(job: Job, selected: int, models: int, wanted: int) -> None:
@@ -85,9 +72,15 @@ def _spread(job: Job, column: Column, picked: pa.Table, candidates: pa.Table) ->
     return [{"column": column.name, "value": text, "items": counts[code]} for code, text in rows]
 
 
-def _closest(picked: pa.Table, matcher: Matcher) -> pa.Table:
-    items = Candidates.of(picked, matcher)
-    a, b = items.closest_pairs(PAIRS_SCORED)
+def _closest(items: Candidates) -> pa.Table:
+    """The best scores among each item's nearest, and about `PAIRS_SCORED` pairs at least."""
+    every, found = np.arange(len(items)), []
+    each = min(max(PAIRS_SCORED // len(items), NEAREST) + 1, len(items))
+    for rows, likeness in items.tiles(every, every):
+        nearest = np.argpartition(-likeness.round(5), each - 1, axis=1)[:, :each]
+        found.append([rows.repeat(each), nearest.ravel()])
+    pairs = np.unique(np.sort(np.hstack(found), axis=0), axis=1)
+    a, b = pairs[:, pairs[0] < pairs[1]]
     scores = items.scores(a, b)
-    best, ids = np.argsort(-scores, kind="stable")[:CLOSEST_PAIRS], picked["id"]
+    best, ids = np.argsort(-scores, kind="stable")[:CLOSEST_PAIRS], items.items["id"]
     return pa.table({"id_a": ids.take(a[best]), "id_b": ids.take(b[best]), "score": scores[best]})

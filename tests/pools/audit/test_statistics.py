@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import ishspark
 from ishspark.errors import InputError
 from ishspark.formats.items import items_from_table
-from ishspark.pools.audit import intake
-from ishspark.pools.audit.findings import check_size, combine, examine
+from ishspark.pools.audit import findings, intake
+from ishspark.pools.audit.findings import check_size, combine
 from ishspark.pools.audit.moments import squared_length
-from ishspark.pools.audit.pool import MEASURES, mask_numbers
+from ishspark.pools.audit.pool import MEASURES, Pool, mask_numbers
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.settings import SpaceSettings
 from ishspark.similarity.space.space import Space
@@ -44,7 +44,16 @@ def prepared(pool):
     return intake.prepare(items_from_table(pa.Table.from_pandas(pool)), AuditSettings())
 
 
-def test_every_statistic_equals_brute_force_also_for_one_or_two_items(pool, pairs, space):
+def examine(items, space, *others):
+    items = items.sort_by("draw")
+    return findings.examine(items, Pool.from_items(items, space), *others)
+
+
+@pytest.mark.parametrize("dense_terms", [0, 600])
+def test_every_statistic_equals_brute_force_also_for_one_or_two_items(
+    pool, pairs, space, dense_terms, monkeypatch
+):
+    monkeypatch.setattr("ishspark.pools.audit.pool.DENSE_TERMS", dense_terms)
     models = ishspark.audit_items(pool, space=space).set_index("model")
     assert models["items"].tolist() == [120, 30, 2, 1]
     assert models.without_ish.tolist() == models.without_csi.tolist() == [1, 1, 0, 0]

@@ -2,10 +2,9 @@ import pandas as pd
 import pytest
 
 import ishspark
-from ishspark.pools.audit.advice import explain
 from ishspark.pools.audit.findings import Findings
 from ishspark.pools.audit.spread import Spread
-from ishspark.pools.audit.verdicts import band, by_rule, judge
+from ishspark.pools.audit.verdicts import band, by_rule, explain, judge
 from ishspark.pools.settings import AuditSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore:a space built from one model")

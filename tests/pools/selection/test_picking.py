@@ -1,4 +1,5 @@
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given
@@ -32,5 +33,11 @@ def test_picking_in_batches_equals_picking_one_by_one(seed, count, kinds, densit
         are_enemies=lambda a, b: enemies[a, b],
         may_be_enemies=lambda a, b, likeness: enemies[np.ix_(a, b)] | (likeness > 0),
     )
-    found = farthest_first(items, count, [Balance(values)], np.arange(0), np.ones(40, bool))
-    assert found.tolist() == one_by_one(vectors, enemies, count, values)
+    pools, nothing = [slice(0, 25), slice(25, 40)], np.arange(0)
+    with patch("ishspark.pools.selection.picking.JUDGED_AT_ONCE", 4):
+        found = farthest_first(items, pools, count, [Balance(values)], nothing, np.ones(40, bool))
+    assert found.tolist() == [
+        own.start + row
+        for own in pools
+        for row in one_by_one(vectors[own], enemies[own, own], count, values[own])
+    ]

@@ -5,6 +5,8 @@ import pytest
 
 import ishspark
 from ishspark.errors import InputError, ResultWarning
+from ishspark.models.encoder import Encoder
+from tests.enemies.test_search import WordEncoder
 from tests.support.audit import key_text, table
 
 MEDICAL = Path(__file__).parents[1] / "cases" / "model_medical.yaml"
@@ -106,3 +108,62 @@ def test_items_that_share_passages_are_judged_as_enemies_judges_them(data):
     assert len(chosen) > 10
     assert ishspark.find_enemies(chosen).empty
     assert ishspark.find_enemies(chosen, against=old).empty
+
+
+UNRELATED = pd.DataFrame(
+    {
+        "id": ["tide", "verb", "gland", "tides"],
+        "stem": [
+            "What causes the tides of the ocean?",
+            "Name a French verb.",
+            "Which gland makes insulin?",
+            "What causes the ocean's tides?",
+        ],
+    }
+)
+
+
+def taken(pool, **options):
+    with pytest.warns(ResultWarning, match="can be had"):
+        return set(ishspark.select_items(pool, 5, **options).id)
+
+
+def test_retired_items_are_left_out_and_the_user_may_name_the_statuses():
+    pool = UNRELATED.assign(Status=["Retired", "draft", "operational", "Do not use"])
+    assert taken(pool) == {"verb", "gland"}
+    assert taken(pool, eligible="Operational, retired") == {"gland", "tide"}
+    for items, eligible in [(pool, "pretest"), (UNRELATED, "draft")]:
+        with pytest.raises(InputError, match="--eligible"):
+            ishspark.select_items(items, 1, eligible=eligible)
+
+
+def test_the_enemies_that_a_bank_names_are_kept_apart():
+    pool = UNRELATED[:3].assign(enemy_ids=["verb; gland", "gland", None])
+    assert len(taken(pool)) == 1
+    assert taken(UNRELATED[1:3], against=pool[:1].assign(enemy_ids="verb")) == {"gland"}
+
+
+def test_verdicts_outrank_scores_from_a_file_and_from_a_workspace(cli, tmp_path):
+    verdicts = pd.DataFrame(
+        {"id_a": ["tide", "verb"], "id_b": ["tides", "gland"], "verdict": ["not_enemy", "enemy"]}
+    )
+    assert {"verb", "gland"} < taken(UNRELATED)
+    chosen = taken(UNRELATED, verdicts=verdicts)
+    assert (len(chosen), {"tide", "tides"} < chosen) == (3, True)
+    UNRELATED.to_csv(bank := tmp_path / "bank.csv", index=False)
+    verdicts.to_csv(file := tmp_path / "verdicts.csv", index=False)
+    cli("sync", bank, "--workspace", workspace := tmp_path / "ws", "--out", tmp_path / "sync")
+    cli("decisions", workspace, "--verdicts", file, "--out", tmp_path / "decisions")
+    for name, given in {"a": [workspace], "b": [bank, "--verdicts", file]}.items():
+        assert cli("select", *given, "--count", 4, "--out", tmp_path / name).status == 3
+        assert set(table(tmp_path / name, "items").id) == chosen
+
+
+def test_an_encoder_decides_what_is_varied_and_what_is_an_enemy(bank, monkeypatch):
+    monkeypatch.setattr(Encoder, "load", lambda *_, **__: WordEncoder())
+    old, new = bank[::2], bank[1::2]
+    chosen = ishspark.select_items(new, 8, against=old, encoder="words")
+    assert len(chosen) == 8
+    assert chosen.id.tolist() != ishspark.select_items(new, 8, against=old).id.tolist()
+    assert ishspark.find_enemies(chosen, encoder="words").empty
+    assert ishspark.find_enemies(chosen, against=old, encoder="words").empty

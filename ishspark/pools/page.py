@@ -1,4 +1,4 @@
-"""The page of `audit`."""
+"""The pages of `generate`, `select` and `audit`."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -9,19 +9,39 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ishspark.enemies.settings import DEFAULT_CUT
-from ishspark.pools.audit.tables import ENDS
+from ishspark.items.page import ITEMS_SHOWN, item_cards
 from ishspark.report.charts import Axis, Chart
 from ishspark.report.marking import read_items
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Bin, Result, Row
 from ishspark.report.wording import whole
 
-MODELS_SHOWN = 500
+MODELS_SHOWN, SELECTED_SHOWN, CLOSEST_SHOWN, VALUES_SHOWN = 500, 500, 5, 300
+ENDS = ["closest", "farthest"]
 MODELS_LETTERED = 20
 USABLE_BANDS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100)
 RULES = {"ish": "ish", "csi_masked": "csi"}
 """The verdict that each measure decides."""
 TITLES = {"ish": "ISH", "csi_masked": "CSI, numbers masked"}
+
+
+def generate(result: Result) -> str:
+    sample = result.top("items", ["id"], ITEMS_SHOWN, turns="model")
+    models = result.head("models", MODELS_SHOWN)
+    return render_page("pools/generate", result, cards=item_cards(sample), models=models)
+
+
+def select(result: Result) -> str:
+    closest = result.top("closest", ["-score", "id_a", "id_b"], CLOSEST_SHOWN).rows
+    items = read_items(result, "items", (pair[f"id_{end}"] for pair in closest for end in "ab"))
+    return render_page(
+        "pools/select",
+        result,
+        closest=[(items[pair["id_a"]], items[pair["id_b"]], pair["score"]) for pair in closest],
+        balance=result.head("balance", VALUES_SHOWN),
+        cards=item_cards(result.top("items", ["pick"], SELECTED_SHOWN), result.pictures),
+        cut=DEFAULT_CUT,
+    )
 
 
 def audit(result: Result) -> str:
