@@ -11,7 +11,7 @@ from ishspark.errors import InputError
 class Settings(BaseModel):
     """Immutable, checked values. A wrong or unknown one raises `InputError`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     idle: ClassVar[tuple[str, ...]] = ()
     """Names that stored workspaces and settings files hold, and that have nothing left to set."""
 

@@ -9,8 +9,8 @@ from ishspark.decisions.files import open_verdicts, read_entries
 from ishspark.errors import InputError
 from ishspark.pools.audit.intake import check_element_columns
 from ishspark.pools.audit.pipeline import audit
-from ishspark.pools.generation.model_files import read_models
 from ishspark.pools.generation.pipeline import generate
+from ishspark.pools.generation.reader import read_models
 from ishspark.pools.selection.pipeline import select
 from ishspark.pools.settings import AuditSettings, GenerateSettings, SelectSettings
 from ishspark.similarity import spaces

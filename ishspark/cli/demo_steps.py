@@ -12,7 +12,7 @@ class Step(NamedTuple):
 
 STEPS = [
     Step("items", "Is this bank read rightly?", "items examples/bank.csv --format xlsx"),
-    Step("space", "Which words keep company in this bank?", "space examples/bank.csv"),
+    Step("space", "Which words occur together in this bank?", "space examples/bank.csv"),
     Step("pairs", "Which items are worded alike?", "pairs examples/bank.csv --space space"),
     Step(
         "enemies",

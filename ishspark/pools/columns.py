@@ -1,6 +1,7 @@
-"""The columns that these jobs add to a bank's: `elements` and `pick`."""
+"""The columns that these jobs add to a bank's: `elements`, `pick`, and hashes."""
 
 import json
+from hashlib import blake2b
 from itertools import count
 from typing import Any
 
@@ -27,3 +28,8 @@ def with_picks(items: pa.Table, picks: ArrayLike) -> pa.Table:
     free = next(name for number in count(2) if (name := f"pick_{number}") not in held)
     names = [free if name.casefold() == "pick" else name for name in items.column_names]
     return items.rename_columns(names).append_column("pick", pa.array(picks, pa.int64()))
+
+
+def stable_hash(text: str) -> int:
+    """It fits Spark's signed integers. Ids and saved audits depend on it, so it never changes."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +16,7 @@ from markupsafe import Markup
 from ishspark.report import wording
 from ishspark.report.result import Result, Top
 from ishspark.report.verdicts import earlier_verdicts, is_of_workspace
+from ishspark.version import __version__
 
 LIST_BYTES = 7_000_000
 """What a page's main list may take of its 10 MB."""
@@ -79,7 +81,11 @@ def render_cards(
 
 @cache
 def environment() -> jinja2.Environment:
+    # Compiling a page's templates takes a tenth of a second, so they are kept as Python's code is.
+    kept = os.path.join(os.path.dirname(__file__), "__pycache__")
+    compiled = jinja2.FileSystemBytecodeCache(kept, f"template-%s-{__version__}.cache")
     templates = _Environment(
+        bytecode_cache=compiled if os.access(kept, os.W_OK) else None,
         loader=jinja2.FunctionLoader(partial(_read, "templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.formats.pictures import Pictures
-from ishspark.report.ranking import leading_rows
 from ishspark.storage import filesystem, saved_tables
-from ishspark.storage.saved_tables import SortKeys
+from ishspark.storage.saved_tables import SortKeys, sort
 
 Row = dict[str, Any]
 Bin = tuple[float, float, float]
@@ -80,21 +79,21 @@ class Result:
             for row in rows:
                 row[table] = found[row[column]]
 
-    def head(self, table: str, count: int) -> Top:
+    def head(self, table: str, limit: int) -> Top:
         """The first rows as they were saved."""
-        rows = (row for rows in self.scan(table) for row in rows.slice(0, count).to_pylist())
-        return Top(list(islice(rows, count)), self.size(table), self.file(table))
+        rows = (row for rows in self.scan(table) for row in rows.slice(0, limit).to_pylist())
+        return Top(list(islice(rows, limit)), self.size(table), self.file(table))
 
     def top(
         self,
         table: str,
         order: SortKeys,
-        count: int,
+        limit: int,
         where: pc.Expression | None = None,
         turns: str | None = None,
     ) -> Top:
         """The best rows of those that meet `where`. The values of the column `turns` take turns."""
-        rows, total = leading_rows(self.scan(table, where=where), order, count, turns)
+        rows, total = leading_rows(self.scan(table, where=where), order, limit, turns)
         return Top(rows, total, self.file(table))
 
     def histogram(self, table: str, column: str) -> list[Bin]:
@@ -110,3 +109,27 @@ class Result:
 
 def among(column: str, values: Iterable[str]) -> pc.Expression:
     return pc.field(column).isin(pa.array(set(values), pa.string()))
+
+
+def leading_rows(
+    tables: Iterable[pa.Table], order: SortKeys, limit: int, turns: str | None = None
+) -> tuple[list[dict[str, Any]], int]:
+    """The first `limit` rows in `order`, and how many rows there are.
+
+    With `turns`, the best row of each value of that column comes first, then each one's second
+    best, and so on. So thousands of duplicates cannot push the rarer kinds off a page.
+    """
+    first, behind = order[0].lstrip("-"), pc.less if order[0].startswith("-") else pc.greater
+    kept: list[pa.Table] = []
+    total = 0
+    for rows in tables:
+        is_full, total = total >= limit, total + len(rows)
+        if is_full and not turns:  # rows behind the last one kept need no sorting
+            rows = rows.filter(pc.invert(behind(rows[first], kept[0][first][-1]).fill_null(False)))
+        rows = sort(pa.concat_tables([*kept, rows]), order)
+        if turns:
+            turn: dict[Any, Iterator[int]] = defaultdict(count)
+            places = [next(turn[value]) for value in rows[turns].to_pylist()]
+            rows = rows.take(np.argsort(places, kind="stable")[:limit])
+        kept = [rows.slice(0, limit)]
+    return [row for rows in kept for row in rows.to_pylist()], total

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
-from ishspark.report.ranking import leading_rows
+from ishspark.report.result import leading_rows
 from ishspark.similarity import spaces, vectors
 from ishspark.similarity.pair_items import ITEM_TABLES, with_items
 from ishspark.similarity.search.blocks import BlockedBank

@@ -22,6 +22,7 @@ from ishspark.text.tokens import TOKEN, Texts, Tokens, fold
 
 # A hyphen inside a word is no sign.
 _SIGNED = regex.compile(TOKEN.pattern + r"|[+=<>/*%]|(?<![\w-])-(?![a-z-])|(?<=[a-z])-(?![\w-])")
+_DIGIT_OR_NOT_ASCII = re.compile(r"[^\x00-/:-\x7f]")
 _HYPHEN_IN_NAME = r"-(?<=[^\W\d].)(?=\d)"
 _JOINT = re.compile(rf"['’](?<=\w.)(?=\w)|{_HYPHEN_IN_NAME}")
 _HANZI_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
@@ -120,7 +121,9 @@ class Analyzer:
         return text
 
     def _split(self, text: str) -> list[str]:
-        if self.numbers == "tokens":
+        if self.language == ENGLISH and text.isascii() and text.isalpha():  # most runs are
+            return [text.lower()]
+        if self.numbers == "tokens" or not _DIGIT_OR_NOT_ASCII.search(text):
             return self._split_words(text)
         words: list[str] = []
         for run in text.split():  # as in `tokens`, no number spans a space

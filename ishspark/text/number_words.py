@@ -1,28 +1,23 @@
 """English numbers in words. Saved scorers depend on how these are read."""
 
 import re
-from decimal import Context
 from fractions import Fraction
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ishspark.text.english import known_words
+from ishspark.text.numbers import NUMBER_WORDS, SCALES, TENS, UNITS, as_decimal
 
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
-VALUES = {word: value for value, word in enumerate(_UNITS)} | {
-    word: 10 * value for value, word in enumerate(_TENS, 2)
+VALUES = {word: value for value, word in enumerate(UNITS)} | {
+    word: 10 * value for value, word in enumerate(TENS, 2)
 }
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
-NUMBER_WORDS = frozenset([*VALUES, "hundred", *_SCALES])
 _PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6}
 _PARTS |= {"seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10}
 
-_LONG_WORDS = [*_UNITS[11:], *_TENS, "hundred", *_SCALES]
-_DIGIT, _TEN, _SCALE = "|".join(_UNITS[1:10]), "|".join(_TENS), "|".join(_SCALES)
-_SMALL = rf"(?:(?:{_TEN})(?:[ -]?(?:{_DIGIT}))?|{'|'.join(_UNITS)})\b"
+_LONG_WORDS = [*UNITS[11:], *TENS, "hundred", *SCALES]
+_DIGIT, _TEN, _SCALE = "|".join(UNITS[1:10]), "|".join(TENS), "|".join(SCALES)
+_SMALL = rf"(?:(?:{_TEN})(?:[ -]?(?:{_DIGIT}))?|{'|'.join(UNITS)})\b"
 _GROUP = rf"(?:(?:{_SMALL}|a)[ -]hundred\b(?:(?: and)?[ -]{_SMALL})?|{_SMALL})"
 _YEAR = re.compile(r"\b(1[5-9]|20) ([1-9]\d)\b")
 _SPELT = re.compile(
@@ -44,7 +39,7 @@ def in_digits(folded: str) -> str:
         spelt = _YEAR.sub(r"\1\2", spelt)  # nineteen forty-five
     spelt = _POINT.sub(lambda match: "." + match[1].replace(" ", ""), spelt)
     spelt = _PART.sub(_part, "1/2" if spelt.strip(" .") == "half" else spelt)
-    return _SCALED.sub(lambda match: as_decimal(Fraction(match[1]) * _SCALES[match[2]]), spelt)
+    return _SCALED.sub(lambda match: as_decimal(Fraction(match[1]) * SCALES[match[2]]), spelt)
 
 
 def may_be_number(word: str) -> bool:
@@ -60,12 +55,6 @@ def small_in_digits(folded: str) -> str:
 def correct_spelling(folded: str) -> str:
     """`fourty` as `forty`. Short number words are near too many other words."""
     return _LONG_WORD.sub(_corrected, folded)
-
-
-def as_decimal(value: Fraction) -> str:
-    """One spelling for each value, to 64 digits."""
-    digits = Context(prec=64)
-    return format(digits.divide(value.numerator, value.denominator).normalize(digits), "f")
 
 
 def _corrected(match: re.Match[str]) -> str:
@@ -84,8 +73,8 @@ def _small_value(match: re.Match[str]) -> str:
 def _spelt_value(match: re.Match[str]) -> str:
     total = group = 0
     for word in _NUMBER_WORD.findall(match[0]):
-        if word in _SCALES:
-            total, group = total + (group or 1) * _SCALES[word], 0
+        if word in SCALES:
+            total, group = total + (group or 1) * SCALES[word], 0
         else:
             group = (group or 1) * 100 if word == "hundred" else group + VALUES[word]
     return str(total + group) if match[0] != "a" else "1"

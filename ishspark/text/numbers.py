@@ -4,12 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from decimal import Context
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from ishspark.errors import InputError
 from ishspark.text.languages import DECIMAL_POINT, ENGLISH
-from ishspark.text.number_words import NUMBER_WORDS, as_decimal
 
 Numbers = Literal["tokens", "forms", "values"]
 """How a text's numbers become words.
@@ -18,17 +18,24 @@ Numbers = Literal["tokens", "forms", "values"]
 `1,500` is `1500` and `–5` is `-5`. With `values`, `1/2` and `0.50` are also `0.5`.
 """
 
+UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+NUMBER_WORDS = frozenset([*UNITS, *TENS, "hundred", *SCALES])
+
+# A pattern that starts with a set of characters is found many times as fast as one that looks back.
 DASHES = "‐‑‒–—−"
-_PLAIN_MARKS = str.maketrans(DASHES + "⁄", "-" * len(DASHES) + "/")
+_DASH = re.compile(f"[{DASHES}]")
 _RAISED = "²³¹⁰⁴-⁹⁻"
-_BEFORE_RAISED = re.compile(rf"(?<=\d)(?=[¼-¾⅐-⅞{_RAISED}])")
+_AFTER_DIGIT = re.compile(rf"[¼-¾⅐-⅞{_RAISED}](?<=\d.)")
 _EXPONENT = re.compile(rf"[{_RAISED}⁺ⁿⁱ]+")
 _MINUS = re.compile(r"(?<![\d)] )\b(?:minus|negative) (?=\.?\d)|(?:^|(?<==)) *- (?=\.?\d)")
 _THOUSANDS = {
-    mark: re.compile(rf"(?<![\w.,])[1-9]\d{{0,2}}(?:(?:[{mark}]| (?=0))\d{{3}})+(?!\d|[{mark}]\d)")
+    mark: re.compile(rf"[1-9](?<![\w.,].)\d{{0,2}}(?:(?:[{mark}]| (?=0))\d{{3}})+(?!\d|[{mark}]\d)")
     for mark in ",."
 }
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_DECIMAL_COMMA = re.compile(r",(?<=\d.)(?=\d)")
 _NUMBER = re.compile(
     r"(?:(?<=[^\W\d])-|(?<![\w.)])(?P<sign>[-+])|(?<![\w.]))"
     r"(?P<digits>(?<!/)(?:\d{1,30} (?=\d/))?\d{1,30}/[1-9]\d{0,29}(?!/)"
@@ -52,7 +59,7 @@ _GROUPED_CELL = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 def separate_raised(text: str) -> str:
     """Before folding, which would turn `1½` into `11/2` and `10²` into `102`."""
-    return text if text.isascii() else _BEFORE_RAISED.sub(" ", text)
+    return text if text.isascii() else _AFTER_DIGIT.sub(r" \g<0>", text)
 
 
 def with_carets(text: str) -> str:
@@ -60,12 +67,14 @@ def with_carets(text: str) -> str:
     if text.isascii():
         return text
     raised = separate_raised(_EXPONENT.sub(r"^\g<0>", text))
-    return unicodedata.normalize("NFKC", raised).translate(_PLAIN_MARKS)
+    return _plain_marks(unicodedata.normalize("NFKC", raised))
 
 
 def plain_numbers(text: str, language: str = ENGLISH) -> str:
     """With one minus sign, a decimal point and nothing between thousands."""
-    text = _MINUS.sub(" -", text if text.isascii() else text.translate(_PLAIN_MARKS))
+    text = _plain_marks(text)
+    if "- " in text or "minus " in text or "negative " in text:
+        text = _MINUS.sub(" -", text)
     if language in DECIMAL_POINT:
         return _THOUSANDS[","].sub(_digits_only, text)
     return with_decimal_points(_THOUSANDS["."].sub(_digits_only, text))
@@ -89,6 +98,12 @@ def split_at_numbers(text: str, language: str, by_value: bool) -> Iterator[tuple
         yield text[end : match.start()], "-" * (match["sign"] == "-" and digits != "0") + digits
         end = match.end()
     yield text[end:], ""
+
+
+def as_decimal(value: Fraction) -> str:
+    """One spelling for each value, to 64 digits."""
+    digits = Context(prec=64)
+    return format(digits.divide(value.numerator, value.denominator).normalize(digits), "f")
 
 
 def is_numeral(word: str) -> bool:
@@ -143,12 +158,16 @@ def uses_decimal_comma(cells: Collection[str | None]) -> bool:
 
 def number_of(cell: str, decimal_comma: bool) -> float | None:
     """The number in a table's cell, which holds no unit, fraction or percentage."""
-    cell = cell.strip().translate(_PLAIN_MARKS)
+    cell = _plain_marks(cell.strip())
     if decimal_comma and _COMMA_CELL.fullmatch(cell):
         cell = cell.replace(".", "").replace(",", ".")
     elif _GROUPED_CELL.fullmatch(cell):
         cell = cell.replace(",", "")
     return float(cell) if _CELL.fullmatch(cell) and math.isfinite(float(cell)) else None
+
+
+def _plain_marks(text: str) -> str:
+    return text if text.isascii() else _DASH.sub("-", text).replace("⁄", "/")
 
 
 def _digits_only(match: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """Text to tokens, and many texts to compact arrays of word numbers."""
 
+import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 # Marks belong to their word: without \p{M}, Hindi and Thai words fall apart at each vowel.
 TOKEN = regex.compile(r"\d+(?:\.\d+)+|[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
 COMPILED_FROM = 200_000
-"""Fewer bytes than these are read sooner than the compiled code is loaded."""
+"""Fewer bytes than these are read sooner than Numba is loaded. Once it is, a tenth as many."""
 
 Texts: TypeAlias = Iterable[str] | pa.Array | pa.ChunkedArray
 
@@ -61,7 +62,7 @@ class Tokens:
         texts = texts.cast(pa.large_binary()).fill_null(b"")
         if isinstance(texts, pa.ChunkedArray):
             texts = texts.combine_chunks()
-        if texts.nbytes < COMPILED_FROM:
+        if texts.nbytes < COMPILED_FROM / (10 if "numba" in sys.modules else 1):
             # Most spaced runs recur: split each distinct one once.
             runs = cls.from_lists(text.decode().split() for text in texts.to_pylist())
             spelled = cls.from_lists(map(split, runs.words)).take(runs.codes)

@@ -4,7 +4,7 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ishspark.report.ranking import leading_rows
+from ishspark.report.result import leading_rows
 
 SCHEMA = pa.schema({"kind": pa.string(), "score": pa.float64(), "id": pa.string()})
 ROWS = st.lists(

@@ -17,7 +17,7 @@ from ishspark.job.reader import Input
 from ishspark.job.segments import item_tokens
 from ishspark.pools.audit.pool import mask_numbers
 from ishspark.pools.audit.seeds import Seeds, lowest_joined
-from ishspark.pools.generation.hashing import stable_hash
+from ishspark.pools.columns import stable_hash
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.vectors import Rows
 from ishspark.text.analyzer import Analyzer

@@ -19,8 +19,7 @@ from ishspark.job.reader import Input
 from ishspark.matching.parts import item_texts
 from ishspark.pools.audit.pool import MEASURES, Pool
 from ishspark.pools.audit.spread import Spread, scan_pairs
-from ishspark.pools.columns import ELEMENTS
-from ishspark.pools.generation.hashing import stable_hash
+from ishspark.pools.columns import ELEMENTS, stable_hash
 from ishspark.pools.generation.nodes import suggestion
 from ishspark.pools.settings import AuditSettings
 from ishspark.similarity.space.space import Space

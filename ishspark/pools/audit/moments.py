@@ -17,7 +17,7 @@ from scipy.linalg import blas, lapack
 
 from ishspark.pools.audit.pool import Pool, Unit, has_vector
 from ishspark.pools.audit.spread import Spread
-from ishspark.pools.generation.hashing import stable_hash
+from ishspark.pools.columns import stable_hash
 from ishspark.similarity.space.vectors import Floats, Rows
 
 Keys = NDArray[np.uint64]

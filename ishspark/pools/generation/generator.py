@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ishspark.pools.columns import DISTRACTOR_SET
+from ishspark.pools.columns import DISTRACTOR_SET, stable_hash
 from ishspark.pools.generation.filler import REMEMBERED, Choice, Filler
-from ishspark.pools.generation.hashing import stable_hash
 from ishspark.pools.generation.model import MAIN_FORM, ItemModel, Option, Template
 from ishspark.text.spellings import answer_identity
 

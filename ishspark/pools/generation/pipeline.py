@@ -10,23 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.engine import grouping
-from ishspark.engine.shards import Shards
+from ishspark.engine.shards import Shards, runs
 from ishspark.errors import InputError
 from ishspark.items.pipeline import check_format, export
 from ishspark.job.job import Job
 from ishspark.pools.generation import batches
-from ishspark.pools.generation.batches import (
-    DRAFTS,
-    FEWEST_OF_A_VALUE,
-    MOST_OF_A_VALUE,
-    REPEATS,
-    STEMS_WITH_SEVERAL_KEYS,
-    UNTIDY_TERMS,
-)
+from ishspark.pools.generation.batches import DRAFTS, REPEATS, STEMS_WITH_SEVERAL_KEYS
 from ishspark.pools.generation.checks import find_warnings
 from ishspark.pools.generation.generator import RULED_OUT, TOO_FEW_DISTRACTORS
 from ishspark.pools.generation.model import ItemModel
-from ishspark.pools.generation.model_files import read_models
+from ishspark.pools.generation.reader import read_models
 from ishspark.pools.generation.sampling import value_reader
 from ishspark.pools.settings import GenerateSettings
 from ishspark.pools.summary import say_by_model
@@ -100,16 +93,13 @@ def _drafts(
 ) -> Shards:
     sizes = [min(model.combinations, settings.sample or model.combinations) for model in models]
     room = max(min(FEWEST_A_TASK, ceil(sum(sizes) / job.engine.cores)), sum(sizes) // MOST_TASKS)
-    tasks: list[Task] = []
-    filled, folder = room, job.scratch("counts")
-    for number, size in enumerate(sizes):
-        step = size if settings.sample else room
-        for start in range(0, size, step):
-            if filled >= room:
-                tasks.append([])
-                filled = 0
-            tasks[-1].append((number, range(start, min(start + step, size))))
-            filled += min(step, size - start)
+    spans = [
+        (number, range(start, min(start + step, size)))
+        for number, size in enumerate(sizes)
+        for step in [size if settings.sample else room]
+        for start in range(0, size, step)
+    ]
+    tasks, folder = runs(((each, len(each[1])) for each in spans), room), job.scratch("counts")
 
     def draft(task: Task) -> Iterator[pa.Table]:
         for number, span in task:
@@ -179,12 +169,13 @@ def _warn_of_items(job: Job, model: str, counts: Counter[str], settings: Generat
             f"{model}: {stems:,} stem(s) come with more than one key. Unless the "
             "options settle it, add a constraint, or show in the stem what decides the key"
         )
-    if stems := counts[UNTIDY_TERMS]:
+    if stems := counts[batches.UNTIDY_TERMS]:
         job.warn(
             f"{model}: {stems:,} stem(s) have terms such as 1x^2 + -4x. "
             'Write them as [[terms(A, "x^2", B, "x", C)]]'
         )
-    if (most := counts[MOST_OF_A_VALUE]) > (fewest := counts[FEWEST_OF_A_VALUE]) + 1:
+    fewest, most = counts[batches.FEWEST_OF_A_VALUE], counts[batches.MOST_OF_A_VALUE]
+    if most > fewest + 1:
         job.warn(
             f"{model}: the sample has {fewest:,} to {most:,} items for each value of "
             f"{settings.balance}, as no more of the rarer ones were found"

@@ -1,8 +1,8 @@
-"""Item models from YAML text."""
+"""Item models from YAML files."""
 
 import keyword
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import PurePosixPath
@@ -11,6 +11,7 @@ from typing import TypeVar
 from yaml import MappingNode, Node
 
 from ishspark.errors import InputError, Problem
+from ishspark.formats.decoding import decode
 from ishspark.formats.shapes.names import is_called
 from ishspark.pools.columns import DISTRACTOR_SET
 from ishspark.pools.generation import nodes
@@ -29,12 +30,14 @@ from ishspark.pools.generation.model import (
 )
 from ishspark.pools.generation.nodes import NodeError, entries, fields, line_of, text_of
 from ishspark.pools.generation.numbers import NUMBER
+from ishspark.storage import filesystem
 
 FIELDS = (
     *("model", "topic", "stem", "elements", "computed", "constraints"),
     *("key", "distractors", "options", "distractor_sets", "exact_options"),
 )
 OWN_FIELDS = "fields"
+MOST_BYTES = 5 << 20
 MOST_OPTIONS = 26
 MOST_RANGE_VALUES = 10**12
 
@@ -44,6 +47,38 @@ _FIELD_NAME = re.compile(r"[^\W_][\w-]*(?: [\w-]+){0,2}")
 _RANGE = re.compile(r"(?:range:?\s*|from\s+)?(\S+)\s+to\s+(\S+)(?:\s+by\s+(\S+))?", re.IGNORECASE)
 
 T = TypeVar("T")
+
+
+def read_models(
+    inputs: Sequence[str], encoding: str | None = None
+) -> tuple[list[ItemModel], list[filesystem.File]]:
+    """The models of files, folders and globs, by name, and those files. All faults come at once."""
+    files, _ = filesystem.expand(inputs, (".yaml", ".yml"))
+    names = [file.name for file in files]
+    models: dict[str, ItemModel] = {}
+    faults = []
+    for file in files:
+        label = file.name if names.count(file.name) == 1 else file.uri
+        try:
+            for model in parse_models(_text(file, label, encoding), label):
+                if (other := models.setdefault(model.name, model)) is not model:
+                    cause = f"{other.file} has a model named {model.name} too"
+                    faults.append(f"{label}: {cause}; give each its own with `model: NAME`")
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise InputError("\n".join(faults))
+    return [models[name] for name in sorted(models)], files
+
+
+def _text(file: filesystem.File, label: str, encoding: str | None) -> str:
+    if file.size > MOST_BYTES:
+        raise InputError(f"{label}: a file of item models may have {MOST_BYTES >> 20} MB")
+    content = filesystem.read_bytes(file.uri)
+    try:
+        return decode(content, encoding)
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
 
 
 def parse_models(source: str, file: str = "model.yaml") -> list[ItemModel]:

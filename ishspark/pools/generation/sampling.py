@@ -10,9 +10,9 @@ from operator import attrgetter
 import numpy as np
 
 from ishspark.errors import InputError
+from ishspark.pools.columns import stable_hash
 from ishspark.pools.generation.filler import Choice
 from ishspark.pools.generation.generator import Generator, Item, choices_between
-from ishspark.pools.generation.hashing import stable_hash
 from ishspark.pools.generation.model import KEY, ItemModel
 from ishspark.pools.generation.nodes import suggestion
 

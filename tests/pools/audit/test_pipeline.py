@@ -8,7 +8,7 @@ from ishspark.formats.items import items_from_table
 from ishspark.formats.source import Source
 from ishspark.job.job import Job
 from ishspark.pools.audit import pipeline, stages
-from ishspark.pools.generation.hashing import stable_hash
+from ishspark.pools.columns import stable_hash
 from ishspark.pools.settings import AuditSettings
 from tests.support.audit import pair_scores, random_pool, statistics, table, within
 
