@@ -11,9 +11,11 @@ from typing import Any
 from py4j.protocol import Py4JError
 from pyspark.sql import SparkSession
 
-from ishspark.engine.connect import ConnectEngine, Pickled
+from ishspark.engine.connect import INLINE_BYTES, ConnectEngine, Pickled
 from ishspark.engine.progress import following
+from ishspark.engine.scratch import Cached
 from ishspark.errors import InputError
+from ishspark.storage import filesystem
 
 
 class SparkEngine(ConnectEngine):
@@ -46,6 +48,8 @@ class SparkEngine(ConnectEngine):
 
     def _send(self, value: Any) -> Any:
         sent = Pickled(value)
+        if sent.size > INLINE_BYTES and filesystem.can_map(self.scratch.folder or "none://"):
+            return super()._send(value)  # a machine's workers then share one copy
         # The JVM holds a broadcast whole on its heap while it cuts it into blocks.
         if (size := sent.size) > 0.7 * self._heap_bytes():
             raise InputError(
@@ -56,7 +60,9 @@ class SparkEngine(ConnectEngine):
         return self._context.broadcast(sent)
 
     def _release(self, handle: Any) -> None:
-        handle.destroy()
+        if isinstance(handle, Cached):
+            return super()._release(handle)
+        return handle.destroy()
 
     def _heap_bytes(self) -> int:
         memory = self._context.getConf().get("spark.driver.memory")

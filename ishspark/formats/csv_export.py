@@ -43,6 +43,8 @@ def _lines(batch: pa.RecordBatch) -> pa.Buffer:
 
 def _cells(column: pa.Array) -> pa.Array:
     type = column.type
+    if pa.types.is_dictionary(type):
+        return _cells(column.dictionary_decode())
     if pa.types.is_floating(type) or pa.types.is_integer(type) or pa.types.is_decimal(type):
         return pc.if_else(column.is_null(nan_is_null=True), None, column).cast(pa.string())
     if pa.types.is_boolean(type):

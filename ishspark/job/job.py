@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
@@ -77,7 +78,6 @@ class Job:
             self.work = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="ishspark-"))
         target = f"{self.work}/result" if self.out is None else self.out
         self._folder = OutputFolder(target, self.overwrite, is_shared=self.out is None)
-        self._analyzed = 0
         is_command = self.out is not None
         self.result = result = Result(self.name, sys.stderr if is_command else None)
         options = read_options or ReadOptions()
@@ -176,11 +176,6 @@ class Job:
         _ = self.writer.folder
         return filesystem.join(self._folder.checkpoints, name)
 
-    def segment_folder(self) -> str:
-        """A place for the next bank's segments."""
-        self._analyzed += 1
-        return self.scratch(f"segments-{self._analyzed}")
-
     def checkpoint(
         self,
         name: str,
@@ -208,10 +203,12 @@ class Job:
             self.warn(f"--master is not used: this session already runs on {place}")
         self.say(f"Engine: {self.engine}")
         folder = self.writer.folder
-        if self.write_report:
-            self.writer.keep_pictures(self.reader.pictures)
-            with self.timed("report"):
-                self.write_report(folder, self._manifest())
+        with ThreadPoolExecutor(1) as aside:
+            if self.write_report:
+                self.writer.keep_pictures(self.reader.pictures)
+                aside.submit(self._folder.take_digests)
+                with self.timed("report"):
+                    self.write_report(folder, self._manifest())
         if edited := self._folder.keep_edited():
             self.warn(f"files of the earlier result that may have been edited were kept: {edited}")
         self._folder.publish(self._manifest())

@@ -69,6 +69,7 @@ class Writer:
         with self.result.timed(name):
             if isinstance(rows, Input):
                 schema, rows = rows.schema, rows.read() if rows.is_loaded else rows.shards
+                threads = True
             if isinstance(rows, pa.Table):
                 kept = self._kept(rows.schema, labels)
                 rows = saved_tables.sort(rows, sort).select(kept.names)

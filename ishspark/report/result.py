@@ -68,8 +68,10 @@ class Result:
     def rows_by(self, table: str, column: str, values: Iterable[str]) -> dict[str, list[Row]]:
         """The rows that hold each of `values` in a column."""
         found = defaultdict(list)
-        for row in self.rows(table, among(column, values)):
-            found[row[column]].append(row)
+        if self.size(table):
+            place, wanted = saved_tables.table_in(self.folder, table), pa.array(values, pa.string())
+            for row in saved_tables.read_where(place, column, wanted).to_pylist():
+                found[row[column]].append(row)
         return found
 
     def attach(self, rows: Sequence[Row], column: str, *tables: str) -> None:

@@ -15,36 +15,26 @@ def with_items(job: Job, pairs: pa.Table) -> pa.Table:
     saved = [name for name in ITEM_TABLES if name in job.result.tables]
     if not saved:
         return pairs
-    beside: dict[str, dict[str, pa.ChunkedArray]] = {"stem": {}}
-    named = {"a": saved[0], "b": saved[-1]}
-    read = {}
-    for name in saved:
-        ids = [pairs[f"id_{end}"] for end in named if named[end] == name]
-        read[name] = _shown(
-            job.writer.table(name),
-            pa.chunked_array([c for each in ids for c in each.chunks], pa.string()),
-        )
-    for end, name in named.items():
-        items = read[name]
-        rows = pc.index_in(pairs[f"id_{end}"], items["id"].combine_chunks())
-        for column in items.column_names[1:]:
-            values = _take(items[column], rows)
-            if column != "topic" or values.null_count < len(values):
-                beside.setdefault(column, {})[end] = values
-    for column, ends in beside.items():
-        for end, values in ends.items():
+    beside: dict[str, dict[str, pa.Array]] = {"stem": {}}
+    for name, ends in zip(saved, ["a", "b"] if saved[1:] else ["ab"], strict=True):
+        ids = pa.concat_arrays([pairs[f"id_{end}"].combine_chunks() for end in ends])
+        items = _shown(job.writer.table(name), ids)
+        places = pc.index_in(ids, items["id"].combine_chunks())
+        for number, end in enumerate(ends):
+            rows = places.slice(number * len(pairs), len(pairs))
+            for column in items.column_names[1:]:
+                # A stem may be in thousands of pairs, so the pairs only point at it.
+                values = pa.DictionaryArray.from_arrays(rows, items[column].chunk(0))
+                if column != "topic" or pc.any(items[column].is_valid().take(rows)).as_py():
+                    beside.setdefault(column, {})[end] = values
+    for column, sides in beside.items():
+        for end, values in sides.items():
             pairs = pairs.append_column(f"{column}_{end}", values)
     return pairs
 
 
-def _shown(table: str, ids: pa.ChunkedArray) -> pa.Table:
+def _shown(table: str, ids: pa.Array) -> pa.Table:
     hidden = set(ITEM_SCHEMA.names) - {"stem", "topic"}
     columns = [name for name in saved_tables.column_names(table) if name not in hidden]
-    return saved_tables.read_where(table, "id", ids, ["id", *columns]).combine_chunks()
-
-
-def _take(column: pa.ChunkedArray, rows: pa.ChunkedArray) -> pa.ChunkedArray:
-    """In pieces, since a long stem in many pairs could pass the 2 GB of one Arrow array."""
-    values = column.combine_chunks()
-    pieces = [values.take(rows.slice(start, 10_000)) for start in range(0, len(rows), 10_000)]
-    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], column.type)
+    rows = saved_tables.read_where(table, "id", ids, ["id", *columns])
+    return pa.table([column.combine_chunks() for column in rows.columns], rows.column_names)

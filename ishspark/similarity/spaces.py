@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ishspark.engine.shards import Shards
 from ishspark.job import segments
 from ishspark.job.job import Job
-from ishspark.job.reader import Input
-from ishspark.job.segments import Stored
+from ishspark.job.segments import Segment
 from ishspark.similarity.space import saved as saved_space
 from ishspark.similarity.space.neighbours import count_cooccurrence
 from ishspark.similarity.space.settings import SpaceSettings
@@ -28,20 +25,9 @@ POOR_COVERAGE = 0.8
 
 @dataclass(frozen=True)
 class AnalyzedBank:
-    sides: list[list[Stored]]
+    sides: list[list[Segment]]
     """The segments of each source."""
     words: TermStatistics
-    space: Space
-
-
-@dataclass(frozen=True)
-class TokenizedBank:
-    ids: pa.Array
-    """Sorted, within each source."""
-    tokens: Tokens
-    """In the same order."""
-    sizes: list[int]
-    """The number of items of each source."""
     space: Space
 
 
@@ -89,10 +75,8 @@ def build(job: Job, corpus: Tokens | Shards[Tokens], words: TermStatistics | Non
 
 def of_texts(job: Job, corpus: Shards[pa.Table]) -> Space:
     """The space of rows with `stem` and `options`."""
-    texts = corpus.map(lambda rows: rows.select(["stem", "options"]))
-    texts = texts.map(lambda rows: rows.append_column("id", pa.nulls(len(rows), pa.string())))
-    split = segments.analyze(job.engine, texts, analyzer(job), job.segment_folder())
-    return build(job, segments.tokens_of(split))
+    tokens = corpus.map(partial(segments.item_tokens, analyzer=analyzer(job)))
+    return build(job, tokens.keep(job.engine, "Reading words", threads=True))
 
 
 def _count(
@@ -117,10 +101,7 @@ def _count_words(
 def analyze(job: Job, sides: Sequence[Shards[pa.Table]], space: Space | None) -> AnalyzedBank:
     """The items of each side as segments. Without a space, build theirs."""
     with job.timed("tokenize"):
-        split = [
-            segments.analyze(job.engine, side, analyzer(job, space), job.segment_folder())
-            for side in sides
-        ]
+        split = [segments.analyze(job.engine, side, analyzer(job, space)) for side in sides]
         corpus = segments.tokens_of(segment for side in split for segment in side)
         words = _count_words(job, corpus)
     if space is None:
@@ -129,22 +110,6 @@ def analyze(job: Job, sides: Sequence[Shards[pa.Table]], space: Space | None) ->
         describe(job, space, None)
     tell_coverage(job, space, space.vocabulary.coverage(words))
     return AnalyzedBank(split, words, space)
-
-
-def tokenize(job: Job, sources: Sequence[Input], space: Space | None) -> TokenizedBank:
-    """The items of all sources in this process, one source after another."""
-    bank = analyze(job, [each.shards for each in sources], space)
-    loaded = [segment.place.load() for side in bank.sides for segment in side]
-    sizes = [sum(segment.items for segment in side) for side in bank.sides]
-    rows = pa.table(
-        {
-            "side": np.repeat(np.arange(len(sizes)), sizes),
-            "id": pa.concat_arrays([segment.ids for segment in loaded]),
-        }
-    )
-    order = pc.sort_indices(rows, [("side", "ascending"), ("id", "ascending")]).to_numpy()
-    tokens = Tokens.concat([segment.tokens for segment in loaded]).take(order)
-    return TokenizedBank(rows["id"].combine_chunks().take(order), tokens, sizes, bank.space)
 
 
 def describe(job: Job, space: Space, folder: str | None) -> None:

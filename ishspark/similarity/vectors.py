@@ -11,7 +11,7 @@ from ishspark.engine.shards import Shards, from_saved, from_stashes, repeated, u
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
-from ishspark.job.segments import Stored
+from ishspark.job.segments import Segment
 from ishspark.similarity import spaces
 from ishspark.similarity.search.bank import unlisted
 from ishspark.similarity.search.blocks import BlockedBank, rarest_first
@@ -101,8 +101,8 @@ def _hide(job: Job, source: Input, space: Space, key: bytes) -> Shards[pa.Table]
     [segments] = spaces.analyze(job, [source.shards], space).sides
     step = max(1, NUMBERS_A_TASK // max(1, space.dimensions))
 
-    def hide(task: tuple[Stored, range]) -> Iterator[pa.Table]:
-        (ids, tokens), rows = task[0].place.load(), indices(task[1])
+    def hide(task: tuple[Segment, range]) -> Iterator[pa.Table]:
+        ids, tokens, rows = task[0].ids.load(), task[0].tokens.load(), indices(task[1])
         yield hide_text(ids.take(rows), tokens.take(rows), space, key)
 
     return Shards(

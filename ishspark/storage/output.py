@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from ishspark.errors import InputError
@@ -40,6 +41,7 @@ class OutputFolder:
         """For files that mean nothing to another run."""
         self._replaced = filesystem.join(self._work, "replaced")
         self._publishing = filesystem.join(self._work, "publishing")
+        self._digest = cache(own_files.digest)
 
     def claim(self) -> None:
         """Make sure that the place is ours to write, and keep other runs from it."""
@@ -104,13 +106,20 @@ class OutputFolder:
             filesystem.copy(filesystem.join(self.target, name), copy)
         return ", ".join(f"{kept}/{name}" for name in names)
 
+    def take_digests(self) -> dict[str, str]:
+        """Of the result's files so far. Only those that are new since the last call are read."""
+        return {
+            file.uri[len(self.staging) + 1 :]: self._digest(file)
+            for file in filesystem.list_files(self.staging)
+            if not file.name.startswith(filesystem.ATTEMPT)
+        }
+
     def publish(self, manifest: dict[str, Any]) -> None:
-        digests = {}
+        filesystem.delete(filesystem.join(self.staging, MANIFEST))
         for file in filesystem.list_files(self.staging):
             if file.name.startswith(filesystem.ATTEMPT):  # of a task that was killed
                 filesystem.delete(file.uri)
-            elif (name := file.uri[len(self.staging) + 1 :]) != MANIFEST:
-                digests[name] = own_files.digest(file)
+        digests = self.take_digests()
         files = list(digests)
         contents = sorted({name.partition("/")[0] for name in files})
         header = {"product": "ishspark", "format_version": FORMAT_VERSION}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ SortKeys = Sequence[str]
 """Column names. A leading minus sorts that column from high to low."""
 
 ROWS_AT_ONCE = 65_536
+FILES_AT_ONCE = 32
 
 
 def table_in(folder: str, name: str) -> str:
@@ -65,20 +67,30 @@ def read(table: str, columns: Sequence[str] | None = None) -> pa.Table:
 
 
 def read_where(
-    table: str,
-    column: str,
-    values: pa.Array | pa.ChunkedArray,
-    columns: Sequence[str] | None = None,
+    table: str, column: str, values: pa.Array, columns: Sequence[str] | None = None
 ) -> pa.Table:
     """The rows that hold one of `values` in a column."""
-    wanted = pc.unique(values)
 
-    def matching(file: str) -> pa.Table:
-        pieces = read_part(file, columns)
-        return pa.concat_tables(rows.filter(pc.is_in(rows[column], wanted)) for rows in pieces)
+    def matching(file: str, wanted: pa.ChunkedArray) -> pa.Table:
+        kept = []
+        for rows in read_part(file, columns):
+            kept.append(rows.filter(wanted[: len(rows)]))
+            wanted = wanted[len(rows) :]
+        return pa.concat_tables(kept)
 
+    def keys_of(file: str) -> pa.Table:
+        return pa.concat_tables(read_part(file, [column]))
+
+    found, files = [], part_files(table)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return pa.concat_tables(threads.map(matching, part_files(table)))
+        # Each look-up hashes all the values anew, so one serves many files.
+        for first in range(0, len(files), FILES_AT_ONCE):
+            some = files[first : first + FILES_AT_ONCE]
+            keys = list(threads.map(keys_of, some))
+            wanted = pc.is_in(pa.concat_tables(keys)[column], values)
+            ends = pairwise(accumulate(map(len, keys), initial=0))
+            found += threads.map(matching, some, [wanted[start:end] for start, end in ends])
+    return pa.concat_tables(found)
 
 
 def schema_of(table: str) -> pa.Schema:

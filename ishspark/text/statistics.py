@@ -22,10 +22,21 @@ def count_matrix(tokens: Tokens) -> sparse.csr_array:
     return counts
 
 
+def count_lists(tokens: Tokens) -> sparse.csc_array:
+    """`count_matrix`, column by column. It needs no sorting, so it is faster for many texts."""
+    ones = np.ones(len(tokens.codes), np.int32)
+    offsets = tokens.offsets.astype(np.int32 if len(ones) < 2**31 else np.int64)
+    shape = (len(tokens), len(tokens.words))
+    counts = sparse.csr_array((ones, tokens.codes, offsets), shape=shape).tocsc()
+    counts.sum_duplicates()
+    return counts
+
+
 def document_frequency(texts: Tokens | sparse.csr_array) -> NDArray[np.int64]:
     """How many texts hold each word, from their tokens or a matrix of texts by words."""
-    counts = count_matrix(texts) if isinstance(texts, Tokens) else texts
-    return np.bincount(counts.indices, minlength=counts.shape[1])
+    if isinstance(texts, Tokens):
+        return np.diff(count_lists(texts).indptr).astype(np.int64)
+    return np.bincount(texts.indices, minlength=texts.shape[1])
 
 
 @dataclass(frozen=True, eq=False)

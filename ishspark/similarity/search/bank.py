@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ishspark.similarity.space.space import Space
 from ishspark.similarity.space.vectors import Floats, ItemVectors, Rows, StoredVectors
-from ishspark.text.statistics import count_matrix
+from ishspark.text.statistics import count_lists
 from ishspark.text.tokens import Tokens
 
 Singles = NDArray[np.float32]
@@ -78,11 +78,7 @@ class EncodedBank:
         scores = np.empty(len(a))
         for batch in _batches_of_few_items(a, b, vectors_at_once(self.vectors.dimensions)):
             items, places = np.unique(np.concatenate([a[batch], b[batch]]), return_inverse=True)
-            unit = self.vectors.unit(items)
-            first, second = np.split(places, 2)
-            present = np.asarray(unit.any(axis=1))
-            dots = _dense_dots(unit, first, second)
-            scores[batch] = np.where(present[first] & present[second], dots, np.nan)
+            scores[batch] = _cosines(self.vectors.compose(items), *np.split(places, 2))
         return scores.round(12)  # the digits beyond are noise, and would put copies off 1
 
 
@@ -102,7 +98,7 @@ def unlisted(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], np.ndarray]:
 
 
 def csi_vectors(stems: Tokens, counts: bool) -> sparse.csr_array:
-    vectors = count_matrix(stems)
+    vectors = count_lists(stems).tocsr()
     if not counts:
         vectors.data[:] = 1
     return vectors
@@ -126,15 +122,18 @@ def _batches_of_few_items(a: Rows, b: Rows, block: int) -> list[Rows]:
     return np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _dense_dots(vectors: Floats, a: Rows, b: Rows) -> Floats:
-    dots = np.empty(len(a))
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _cosines(vectors: Floats, a: Rows, b: Rows) -> Floats:
+    cosines = np.empty(len(a))
     for pair in range(len(a)):
-        first, second, total = vectors[a[pair]], vectors[b[pair]], 0.0
+        first, second = vectors[a[pair]], vectors[b[pair]]
+        dot = first_square = second_square = 0.0
         for column in range(len(first)):
-            total += first[column] * second[column]
-        dots[pair] = total
-    return dots
+            dot += first[column] * second[column]
+            first_square += first[column] * first[column]
+            second_square += second[column] * second[column]
+        cosines[pair] = dot / (np.sqrt(first_square) * np.sqrt(second_square))
+    return cosines
 
 
 @njit(cache=True, nogil=True)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from ishspark.engine.base import Engine
 from ishspark.engine.scratch import Stash
 from ishspark.engine.shards import runs
-from ishspark.job.segments import Stored
+from ishspark.job.segments import Segment
 from ishspark.similarity.search.bank import (
     EncodedBank,
     csi_vectors,
@@ -96,7 +96,7 @@ class BlockedBank:
     def from_segments(
         cls,
         engine: Engine,
-        sides: Sequence[Sequence[Stored]],
+        sides: Sequence[Sequence[Segment]],
         words: TermStatistics,
         analyzer: Analyzer,
         space: Space,
@@ -174,15 +174,15 @@ def _stem_numbers(words: TermStatistics, analyzer: Analyzer) -> dict[str, int]:
 
 
 def _encode(
-    numbers: Mapping[str, int], vocabulary: Vocabulary, counts: bool, part: Stored
+    numbers: Mapping[str, int], vocabulary: Vocabulary, counts: bool, part: Segment
 ) -> pa.Table:
-    ids, tokens = part.place.load()
+    tokens = part.tokens.load()
     kept = vocabulary.keep(tokens)
     names = [""] * len(numbers)
     stems = csi_vectors(tokens.renumber(names, numbers_of(tokens.words, numbers)), counts)
     return pa.table(
         {
-            "id": ids,
+            "id": part.ids.load(),
             "words": lists(kept.offsets, kept.codes),
             "stems": lists(stems.indptr, stems.indices.astype(np.int32)),
             "counts": lists(stems.indptr, stems.data),

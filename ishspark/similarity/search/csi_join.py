@@ -61,8 +61,12 @@ def join(bank: BlockedBank, threshold: float, task: tuple[Tile, range]) -> Candi
     found = np.empty((PAIRS_AT_ONCE + max(map(len, tile)), 3), np.int64)
     for later, ((rows, left), (columns, right)) in enumerate(zip(sides, sides[::-1], strict=True)):
         stem = entry = 0
+        room = max(np.diff(side[-2]).max(initial=0) for side in (left, right)) + LANES
+        spare = np.zeros((2, 4, room), np.uint64), np.zeros((2, room))
         while stem < bank.stems:
-            count, stem, entry = _search(left, right, same, later, floor, stem, entry, found)
+            count, stem, entry = _search(
+                left, right, same, later, floor, stem, entry, found, *spare
+            )
             a, b, group = found[:count].T
             yield candidates(a + rows.start, b + columns.start, group.copy())
 
@@ -147,16 +151,18 @@ def _search(
     first_stem: int,
     first: int,
     found: Rows,
+    folded: Any,
+    lengths: Floats,
 ) -> tuple[int, int, int]:
     """Fill `found` with pairs and their groups. Returns their count and where to go on from.
 
     `later` is 1 to leave out partners of the same rank, which the other side has found.
+    `folded` and `lengths` are room for one list of each side.
     """
     own_starts, own_stems, own_counts, own_squares, own_bitmaps, own_lists, own_entries = left
     starts, stems, counts, squares, bitmaps, lists, entries = right
-    room, count = max(np.diff(lists).max(), np.diff(own_lists).max()) + LANES, 0
-    bits, length = np.zeros((4, room), np.uint64), np.zeros(room)
-    own_bits, own_length = (bits, length) if same else (bits.copy(), length.copy())
+    bits, length, count = folded[0], lengths[0], 0
+    own_bits, own_length = folded[1 - same], lengths[1 - same]
     for stem in range(first_stem, len(lists) - 1):
         own = own_entries[own_lists[stem] : own_lists[stem + 1]]
         listed = entries[lists[stem] : lists[stem + 1]]
@@ -175,11 +181,11 @@ def _search(
             if count + end > len(found):
                 return count, stem, i
             square, needed = own_length[i] ** 2, floor * own_length[i]
-            folded = own_bits[0, i], own_bits[1, i], own_bits[2, i], own_bits[3, i]
+            bitmap = own_bits[0, i], own_bits[1, i], own_bits[2, i], own_bits[3, i]
             for lane in range(begin, end, LANES):
                 if _rank(listed[lane]) > reach:
                     break
-                passed = _passing(folded, square, 2 * needed, bits, length, lane)
+                passed = _passing(bitmap, square, 2 * needed, bits, length, lane)
                 while passed:
                     j = lane + np.int64(popcount((passed - uint64(1)) & ~passed))
                     passed &= passed - uint64(1)

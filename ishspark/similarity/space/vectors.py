@@ -17,6 +17,9 @@ from ishspark.text.tokens import Tokens
 Floats = NDArray[np.float64]
 Rows = NDArray[np.integer]
 
+CACHED_ITEMS = 64
+"""So few vectors stay in the processor's cache from one kernel to the next."""
+
 
 @dataclass(frozen=True)
 class ItemVectors:
@@ -38,8 +41,11 @@ class ItemVectors:
         vectors = np.zeros((len(rows), self.dimensions))
         weights = _weigh(items.codes, items.offsets, settings.tfidf, self.space.word_weights)
         dense, *cells = self.space.kernel_arrays
-        _add_dense(items.codes, items.offsets, weights, alpha, dense, vectors)
-        _add_sparse(items.codes, items.offsets, weights, alpha, dense, *cells, vectors)
+        for first in range(0, len(rows), CACHED_ITEMS):
+            last = first + CACHED_ITEMS
+            given = items.codes, items.offsets[first : last + 1], weights, alpha, dense
+            _add_dense(*given, vectors[first:last])
+            _add_sparse(*given, *cells, vectors[first:last])
         return vectors
 
     def unit(self, rows: Rows) -> Floats:
@@ -70,8 +76,11 @@ class StoredVectors:
     def dimensions(self) -> int:
         return int(self.values.shape[1])
 
+    def compose(self, rows: Rows) -> Floats:
+        return self.values[rows].astype(np.float64)
+
     def unit(self, rows: Rows) -> Floats:
-        return normalize(self.values[rows].astype(np.float64))
+        return normalize(self.compose(rows))
 
     def absent(self) -> NDArray[np.bool_]:
         return np.asarray(~self.values.any(axis=1))
