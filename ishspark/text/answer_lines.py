@@ -22,7 +22,7 @@ ANSWER_WORDS = (
 _LINE = re.compile(
     rf"[\W_]{{0,6}}?(?:(?:show|view|reveal|click for) +)?(?:{ANSWER_WORDS})"
     r"(?:\s*(?:is\b *:?|[:：=】\]]|[-–—.](?![a-z]{2}))(?:[:：>]|- )?\s*(.*)|"
-    r" +(\(?[A-H]\).+|[(\[]?[A-H][)\]]?)\.?|\s*)",
+    r" +(\(?[A-H]\).+|[(\[]?[A-H][)\]]?|(?-i:(?<=^ANSWER )|(?<=^Ans ))(?!key).+)\.?|\s*)",
     re.I,
 )
 _JOINT = (

@@ -65,6 +65,18 @@ TEXTS = {
     "keycaps": BODY.format("Key: B", "Key: A").replace("1.", "1️⃣").replace("2.", "2️⃣"),
     "letters twice": "1. Which is red?\na) a) Sky\nb) b) Blood\nc) c) Grass\nAns-b\n"
     "2. Ice is\na) a) cold\nb) b) hot\nAns-a",
+    "a dash after the number": BODY.format("Answer -> B ; Blood", "Ans: a (checked)")
+    .replace("1. ", "1:-")
+    .replace("2. ", "2:-"),
+    "a remark after the text": BODY.format("ANSWER Blood", "Answer: ✅ Cold (it is frozen)"),
+    "a candidate's own": BODY.format("我的答案:A正确答案:B", "Your answer: B\nCorrect answer: A"),
+    "letters without stops": "1. Which is red?\nA Sky  B Blood  C Grass\nKey: B\n"
+    "2. Ice is\nA cold\nB hot\nKey: A",
+    "a list beside its title": BODY.format("", "Answer Key: Q1: B\nQ2: A"),
+    "a list that counts on": BODY.format("", "Answer Key\n3. b\n4. a"),
+    "a slip": BODY.format("Key: B", "Key: A").replace("C. ", "B. "),
+    "tips": BODY.format("Key: B", "Key: A\n\n## Study tips\n1. Sleep well.\n2. Eat early."),
+    "an unused number": BODY.format("Key: B", "Key: A\n3."),
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 
@@ -159,6 +171,41 @@ def test_all_options_below_an_answer_line_are_keys(tmp_path):
 def test_one_bullet_below_each_question_is_its_answer(tmp_path):
     text = "".join(f"{n}. What is twice {n}?\n- {2 * n} apples\n\n" for n in (1, 2, 3))
     assert read(tmp_path, "b.md", text)["answer_text"] == ["2 apples", "4 apples", "6 apples"]
+
+
+def test_the_rhythm_of_an_exam_shows_where_stems_start_that_do_not_ask(tmp_path):
+    stems = ["Which wood floats?", "A mast is made of", "Why oak?", "Is yew hard?", "Bows need"]
+    items = [
+        (stem, [f"{tree} {n}" for tree in ("Ash", "Elm", "Fir")]) for n, stem in enumerate(stems)
+    ]
+    text = "\n".join(line for stem, options in items for line in [stem, *options])
+    assert read(tmp_path, "b.txt", text)["stem", "options"] == items
+
+
+def test_words_that_label_parts_elsewhere_can_be_options(tmp_path):
+    lists = [["Noise", word, "Delay"] for word in ("Feedback", "Correct", "Answers", "Source")]
+    lists += [["Ash", "Elm", "Fir"]] * 9
+    text = "".join(f"{n}. Which?\n" + "\n".join(x) + "\n" for n, x in enumerate(lists, 1))
+    assert read(tmp_path, "b.txt", text)["options"] == lists
+
+
+def test_a_recurring_note_is_no_part_of_the_last_option(tmp_path):
+    last = "It keeps the wax soft through all of the cold months of the year"
+    text = "".join(f"{n}. Why?\nA. No\nB. {last}\nPitfall: Trap {n}.\n" for n in (1, 2, 3))
+    assert read(tmp_path, "b.txt", text)["options"] == [["No", last]] * 3
+
+
+def test_a_judgement_in_brackets_is_the_answer(tmp_path):
+    text = "1. Is ice cold? (True)\n2. Is fire wet? (False)\n"
+    assert read(tmp_path, "b.txt", text)["stem", "answer_text"] == [
+        ("Is ice cold? ( )", "True"),
+        ("Is fire wet? ( )", "False"),
+    ]
+
+
+def test_a_list_of_keys_that_was_not_read_stops_the_job(tmp_path):
+    with pytest.raises(InputError, match="list of keys"):
+        read(tmp_path, "b.txt", BODY.format("", "\nAnswer key\nthe second, then the first"))
 
 
 def test_a_key_in_unknown_words_stops_the_job(tmp_path):

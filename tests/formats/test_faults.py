@@ -107,3 +107,26 @@ def test_anki_columns_are_known_by_their_header_lines(tmp_path):
 def test_a_windows_code_page_is_detected_and_named(tmp_path, encoding, stem):
     bank = read(tmp_path, "b.csv", f"stem\n{stem}\n".encode(encoding))
     assert (bank["stem"], encoding[2:] in bank.notes) == ([stem], True)
+
+
+def test_anki_takes_spaces_after_its_headers_and_needs_no_separator(tmp_path):
+    for first in ("#separator: semicolon\n", "#match scope:notetype\n"):
+        text = f"{first}#tags column: 1\nart;Who won?;Al\n"
+        assert read(tmp_path, "b.txt", text)["stem", "answer_text"] == [("Who won?", "Al")]
+
+
+@pytest.mark.parametrize(("status", "count"), [("0", 2), ("ready", 2), ("1", 1), ("hidden", 1)])
+def test_every_version_of_moodle_can_hide_a_question(tmp_path, status, count):
+    question = (
+        '<question type="essay"><questiontext><text>Why {0}?</text></questiontext>'
+        "<hidden>{0}</hidden></question>"
+    ).format
+    xml = f"<quiz>{question('draft')}{question(status)}</quiz>"
+    assert len(read(tmp_path, "b.xml", xml).items) == count
+
+
+def test_blackboards_sample_answer_is_kept_and_its_loss_on_export_is_listed(tmp_path):
+    bank = read(tmp_path, "b.txt", "ESS\tWhy is ice cold?\tIt takes up heat.\n")
+    assert "It takes up heat." in bank["item_details"][0]
+    [loss] = export_items(bank.table, "moodle", str(tmp_path))
+    assert "sample answer" in loss

@@ -258,7 +258,7 @@ def test_headings_between_items_and_many_lost_rows_are_warned_of(tmp_path):
 @pytest.mark.parametrize(
     ("odd", "warning"),
     [
-        ("Which is blue?\n§ Sky\n§ Blood\nA\n", "may or may not be its options"),
+        ("Which is blue?\n§ Sky\n§ Blood\nA\n", "seems to hold two questions"),
         ("Which is blue?\nA. Sky\nB. Sea\n%C. Ink\nAnswer: A\n", "part of the option above"),
     ],
 )

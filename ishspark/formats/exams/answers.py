@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ishspark.formats.exams import roles
-from ishspark.formats.exams.cues import TRUTHS
+from ishspark.formats.exams.bodies import words_of
+from ishspark.formats.exams.cues import KEY_ALONE, KEY_SIGN, TRUTHS, Parsed
 from ishspark.formats.exams.key_lists import KeyList
 from ishspark.formats.exams.lines import text_of
 from ishspark.formats.exams.questions import Question
@@ -16,7 +17,9 @@ from ishspark.formats.keys import positions_of, read_key
 from ishspark.formats.sheets import tidy
 from ishspark.text.labels import LEADING_LETTERS, ROMANS, find_labels, places_of
 
-_KEY_IN_STEM = re.compile(r"[(（]\s*([A-H]{1,8})\s*[)）]")
+_LETTERS_IN_STEM = re.compile(r"(?:（|(?<![a-z])[(\[])\s*([A-H]{1,8}|[a-h](?=\s*.$))\s*[)）\]]")
+_TRUTH_IN_STEM = re.compile(rf"(?i)[(（\[]\s*({'|'.join(set().union(*TRUTHS))})\s*[)）\]]")
+_REMARK = re.compile(r" [-–—(]|[.;,] |[（，。]")
 _BLANK_NAME = re.compile(r"(?im)^(?:第.{1,2}空|(?:blank|gap) ?\d+) ?[:：]\s*")
 _MAY_BE_ON_ALL = ("coloured", "starred", "led by +")
 _SHORTEST_SECTION = 3
@@ -29,7 +32,8 @@ def take_answers(
     for question in questions:
         question.answer = _written(question)
     doubts = list(_take_listed(questions, lists))
-    _take_from_stems([q for q in questions if q.options and not q.answer])
+    _take_from_stems([q for q in questions if q.options and not q.answer], _LETTERS_IN_STEM)
+    _take_from_stems([q for q in questions if not (q.options or q.answer)], _TRUTH_IN_STEM)
     keyed = [question for question in questions if question.options and question.answer]
     counted = [q for q in keyed if q.form != "number" and q.answer.rstrip(".").isdecimal()]
     for question in keyed:
@@ -43,27 +47,38 @@ def _written(question: Question) -> str:
     lines = question.lines(roles.KEY, roles.MORE_KEY)
     if question.start.number and question.start.number.key:
         return question.start.number.key
-    beside = [tidy(x.answer) for x in lines if x.role == roles.KEY and x.answer]
+    beside = [text for x in lines if x.role == roles.KEY and (text := tidy(_given(x, question)))]
     below = [x.line for x in lines if x.role == roles.MORE_KEY]
     if not question.options:
-        if question.form == "answer":
-            written = question.lines(roles.KEY, roles.EXPLANATION)
-            is_bulleted = not written[1:] and written[0].line.text.startswith(("- ", "* ", "• "))
-            return text_of(x.line.part(2) if is_bulleted else x.line for x in written)
-        blanks = _BLANK_NAME.split("\n".join(beside[:1]) or text_of(below))
+        if question.form == "answer" and lines[0].option and lines[1:] and lines[1].option:
+            return text_of(x.line for x in lines)
+        blanks = _BLANK_NAME.split("\n".join(filter(None, [*beside[:1], text_of(below)])))
         return ANSWER_SEPARATOR.join(filter(None, map(str.strip, blanks)))
     repeated = [x.option for x in question.own if x.option and x.role not in roles.ITEM_TEXT]
     ticked = " ".join(o.body.text for o in repeated if "ticked" in o.marks)
     if len(beside) == 1 and not (below or ticked):
         return beside[0]
     # `Solution:` may head the working, above or below the line that gives the key.
-    first = [tidy(line.text) for line in below[:1]]
-    answers = [*beside, ticked, *first] if below[1:] else [*beside, *first, ticked]
+    texts = [tidy(line.text) for line in below]
+    answers = [*beside, *texts[:1], ticked]
     answer = next((a for a in answers if named_options(a, question)), next(iter(beside), ""))
-    others = [x.line.text for x in lines if x.role == roles.MORE_KEY and x.cue.key == "repeat"]
+    others = [text for text in texts if named_options(text, question)]
     if answer and len({answer, *others}) < len(question.options):
         return "\n".join(dict.fromkeys([answer, *others]))
     return answer
+
+
+def _given(parsed: Parsed, question: Question) -> str:
+    """What a key's line says, without the word or the sign before it."""
+    text = parsed.line.text
+    if parsed.kind == "answer":
+        return parsed.text
+    if question.options and (alone := KEY_ALONE.fullmatch(text)):
+        return alone[1]
+    if (sign := KEY_SIGN.match(text)) and not (question.options and parsed.is_listed):
+        return text[sign.end() :].strip()
+    is_first = not question.options and text[:2] == "a."
+    return parsed.text if parsed.form == "bullet" or is_first else text
 
 
 def named_options(answer: str, question: Question) -> list[int]:
@@ -71,27 +86,45 @@ def named_options(answer: str, question: Question) -> list[int]:
     if "\n" in answer:
         return sorted({n for line in answer.split("\n") for n in named_options(line, question)})
     options, answer = question.texts, answer.strip("*_ ") or answer
-    numeral = answer.partition(" ")[0].strip("().").lower()
-    if question.form == "roman" and numeral in ROMANS[: len(options)]:
-        return [ROMANS.index(numeral)]
+    if answer not in options:
+        answer = answer.lstrip("✅✔✓☑️👉➡→>=:-– ").rstrip(";✅✔✓️ ") or answer
+    first, _, rest = answer.partition(" ")
+    if question.form == "roman" and first.strip("().").lower() in ROMANS[: len(options)]:
+        return [ROMANS.index(first.strip("().").lower())]
+    if len(answer) == 1 and question.form != "number" and (own := _labelled(answer, question)):
+        return own
     styles = ["positions"] * (question.form == "number") + ["letters", "text"]
     if len(answer) > 1 and question.form != "number" and answer in options:
         styles.reverse()
-    if len(answer) == 1 and question.form != "number" and (own := _labelled(answer, question)):
-        return own
     for style in styles if answer else ():
         if key := read_key([answer], options, style):
             return positions_of(key)
     if leading := LEADING_LETTERS.match(answer):
         return _led(answer, leading[1], question)
-    if truth := [words for words in TRUTHS if answer.rstrip(".\ufe0f").lower() in words]:
-        return [n for n, option in enumerate(options) if option.lower() in truth[0]]
-    first, _, rest = answer.partition(" ")
-    if question.form == "number" and first.strip("().").isdecimal():
-        return positions_of(read_key([first], options, "positions"))
-    by_text = positions_of(read_key([rest], options, "text"))
-    is_label = len(first) == 1 and by_text == _labelled(first, question)
-    return by_text if is_label or first in ("-", "*") else []
+    truth = next((words for words in TRUTHS if first.rstrip(".,\ufe0f").lower() in words), ())
+    if named := [
+        place for place, option in enumerate(options) if option.lower().split(". ")[0] in truth
+    ]:
+        return named
+    digits = [word for word in words_of(answer)[:2] if word not in ("option", "choice")][:1]
+    if question.form == "number" and digits and digits[0].isdecimal():
+        return positions_of(read_key(digits, options, "positions"))
+    by_text = _by_words(rest, options)
+    if len(first) == 1 and by_text == _labelled(first, question) and by_text:
+        return by_text
+    return _by_words(answer, options)
+
+
+def _by_words(answer: str, options: Sequence[str]) -> list[int]:
+    """The one option with an answer's words, which a remark may follow."""
+    for text in (answer, _REMARK.split(answer)[0]):
+        words = words_of(text)
+        if (
+            len(same := [n for n, each in enumerate(options) if words and words_of(each) == words])
+            == 1
+        ):
+            return same if any(map(str.isalpha, text)) else []
+    return []
 
 
 def _labelled(letter: str, question: Question) -> list[int]:
@@ -147,7 +180,9 @@ def _take_listed(questions: Sequence[Question], lists: Sequence[KeyList]) -> Ite
         above = first.line.row
         for some in (own, [question for question in own if question.options]):
             numbers = [question.number or place for place, question in enumerate(some, 1)]
-            if numbers == [number for number, _ in listed.answers]:
+            # Word may go on counting from the last question.
+            steps = {a - b for (a, _), b in zip(listed.answers, numbers, strict=False)}
+            if len(numbers) == len(listed.answers) and steps in ({0}, {len(own)}):
                 found = [answer for _, answer in listed.answers]
                 break
             if len(set(numbers)) == len(numbers) and len(given) == len(listed.answers):
@@ -165,13 +200,13 @@ def _take_listed(questions: Sequence[Question], lists: Sequence[KeyList]) -> Ite
             question.answer = question.answer or tidy(answer)
 
 
-def _take_from_stems(unkeyed: Sequence[Question]) -> None:
-    """A letter in brackets is the key where most stems have one."""
-    inside = [q for q in unkeyed if len(_KEY_IN_STEM.findall(text_of(q.stem))) == 1]
+def _take_from_stems(unkeyed: Sequence[Question], pattern: re.Pattern[str]) -> None:
+    """What stands in brackets is the key where most stems have such."""
+    inside = [q for q in unkeyed if len(pattern.findall(text_of(q.stem))) == 1]
     for question in inside if 4 * len(inside) > 3 * len(unkeyed) else ():
-        [question.answer] = _KEY_IN_STEM.findall(text_of(question.stem))
+        [question.answer] = pattern.findall(text_of(question.stem))
         for line in question.stem:
-            line.text = _KEY_IN_STEM.sub(lambda key: f"{key[0][0]} {key[0][-1]}", line.text)
+            line.text = pattern.sub(lambda key: f"{key[0][0]} {key[0][-1]}", line.text)
 
 
 def take_marked(questions: Sequence[Question]) -> list[str]:

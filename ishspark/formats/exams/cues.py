@@ -1,92 +1,103 @@
 """What a line of a typed exam shows by itself: a number, a label, a word such as Answer.
 
-Cues decide nothing. `roles` weighs them, with those of all other lines.
+Cues decide nothing. `assign` weighs them, with those of all other lines.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ishspark.formats.exams.lines import Line
-from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, TICK, places_of
+from ishspark.text.labels import LABEL, LETTER, RIGHT_WORDS, ROMANS, TICK, places_of
 
-LETTERED = ("upper", "lower")
+LETTERED = ("upper", "lower", "loose")
 BULLETS = "•●○◦▪■·‣➢➤\uf0b7\uf0a7\uf0d8\uf076"
 """The last are those of Word's symbol fonts, as a PDF or a pasted text has them."""
 QUESTION_MARKS = ("?", "？", "؟")
 TRUTHS = (
     {"true", "t", "yes", "对", "正确", "vrai", "verdadero", "verdadeiro", "wahr", "richtig"}
-    | {"верно", "✓", "✔", "✅", "√"},
-    {"false", "f", "no", "错", "错误", "faux", "falso", "falsch", "неверно", "✗", "✘", "❌", "×"},
+    | {"верно", "đúng", "benar", "✓", "✔", "✅", "√"},
+    {"false", "f", "no", "错", "错误", "faux", "falso", "falsch", "неверно", "sai", "salah"}
+    | {"✗", "✘", "❌", "×"},
 )
 _FIELDS = (
     r"(?:item |question )?(?:id|type)|points?|pts|marks?|dif|difficulty|level|topic|category|"
-    r"title|tags|难度|题型"
+    r"domain|objective|title|tags|难度|题型"
 )
 _KINDS = re.compile(
     # Rules, the codes of Respondus, and the frames and feedback of Markdown's dialects.
-    r"(?P<rule>(?:(?:[-=*~#─—] ?){3,}|_{20,}|~~|(?-i:MC|MA|TF|ES|SA))$)|"
+    r"(?P<rule>(?:(?:[-=*~#+─—━═] ?){3,}|_{12,}|~~|"
+    r"(?-i:MC|MA|TF|ES|SA|[-=*]{6}[^a-z]*[-=*]{6}))$)|"
     r"(?P<label>\.\.\. +\S|[-+] {3}Feedback|:::|\?\?\? |(?:top|bottom) of form$|"
+    r"[(\[]?[\d./ ]+(?:points?|pts|marks?)[)\]]?$|"
+    r"(?:your answer|my answer|我的答案) ?[:：]|hide answer.{0,12}$|"
+    r"\W*(?:click|tap) .{0,25}(?:answer|solution).{0,20}$|"
     rf"[\W_]{{0,6}}(?:{_FIELDS}) ?[:：].{{0,60}}$)|"
     r"(?P<lead_in>#?(?:(?:answer )?(?:options|choices|answers)|select one(?: or more)?|选项|"
-    r"opciones|opções|alternativas|r[ée]ponses|propositions|respuestas|antworten|"
-    r"варианты(?: ответов?)?)\W*$)|"
+    r"group of answer choices|opciones|opções|alternativas|r[ée]ponses|propositions|respuestas|"
+    r"antworten|варианты(?: ответов?)?)\W*$)|"
     r"(?P<explanation>[\W_]{0,6}(?:(?:answer |detailed |general |overall )?"
     r"(?:explanations?|rationales?|feedback)|reason(?:ing)?|references?|sources?|hint|notes?|"
     r"justifica\w+|explica\w+|erkl[äa]rung|begr[üu]ndung|coment[aá]rio|exp|"
     rf"(?:答案|试题)?解析|解释|الشرح|пояснение|giải thích|{_FIELDS})\s*(?:[:：】\]]|[-–] |$))|"
-    r"(?P<section>(?:[一二三四五六七八九]、.{0,8}|单项?选择?|多项?选择?|判断|填空|简答)题|"
-    r"(?:section|part|partie|parte|teil|chapter|unit|module) \w{1,4}\b(?!.*\?)|"
-    r"(?:\w{1,4}[.)] )?(?:true.{1,4}false|short.answers?|essays?|fill.in.the.(?:blank|gap)s?|"
-    r"multiple.choice|mcqs?)(?: questions)?\W*(?:\(.*\))?$)",
+    r"(?P<section>\W?(?:[一二三四五六七八九].{1,9}|单项?选择?|多项?选择?|选择|判断|填空|简答)题|"
+    r"(?:section|part|partie|parte|teil|chapter|unit|module)[ -]+(?:\d+|[a-h]|[ivx]+|one|two)\b"
+    r"(?!.*\?)(?!.{70})|"
+    r"(?:\w{1,4}[.)] )?(?:true.{1,4}false|(?:short|long).answers?|essays?|"
+    r"fill.in.the.(?:blank|gap)s?|multiple.choice|mcqs?)(?: questions)?\W*(?:\(.*\))?$)",
     re.I,
 )
 _NUMBER = re.compile(
     r"(?:[-*•] |new (?=question)|_{2,12} *(?=\d{1,5}[.)] )|[^\w\s(（\[#$+-]{1,2} ?(?=q))?"
-    r"(?:(?:#?q(?:ues(?:tion)?|n)?|item|problem|mcq|pregunta|frage|aufgabe|quest[ãa]o|"
-    r"pergunta|câu|вопрос|soal|soru|domanda|vraag|pytanie|问题|题目|السؤال|س)"
+    r"(?:(?:#?q(?:ues(?:tion)?|n)?|item|problem|exercise|mcq|pregunta|frage|aufgabe|quest[ãa]o|"
+    r"pergunta|câu(?: hỏi)?|вопрос|задание|soal|soru|domanda|vraag|pytanie|问题|题目|السؤال|س)"
     r"[ .:#–—-]{0,3}(?:no[.:]? ?|n[°º] ?|№ ?)?(?P<counted>\d{1,5})(?![\w%])"
-    r"(?:\.\d+)*(?: of \d+)?(?: ?\([\w ]{1,20}\))?\s*[-–—.):：、．]*(?:(?<=-)>)?|"
+    r"(?:\.\d+)*(?: of \d+|/\d+)?(?: ?\([\w ]{1,20}\))?\s*[-–—.):：、．]*(?:(?<=[-.])>)?|"
     r"(?:第|(?-i:[A-Z])(?=\d+(?: \(\w+\))?\. ))(?P<coded>\d{1,5})(?:题[.:：、]?|(?: \(\w+\))?\. )|"
     r"(?-i:[A-Z]+\d[A-Z\d]+ \((?P<key>[A-H])\))(?: \[.*\])?$|"
-    r"(?P<bare>#q |#(?=(?-i:[A-Z][a-z ]))|"
-    r"(?:q|question|pregunta|frage|pergunta|quest[ãa]o|вопрос|问题|题目) ?[:：]|"
+    r"(?P<bare>#q |#(?=(?-i:[A-Z][a-z ]))|<question>|"
+    r"(?:q|ques|question|pregunta|frage|pergunta|quest[ãa]o|вопрос|问题|题目) ?[:：]-?|"
     r"q ?[.)](?: |$)|(?:\w+ )?question$)|"
-    r"(?P<open>[(（\[#])?(?P<number>\d{1,5})(?:\.\d+(?=\.? ))?"
-    r" ?(?P<close>\.-|\.\)|\)\.(?= )|[)）\]、．]|[.:](?!\d)|\.(?=\d{4}年)|[-–] ))\s*",
+    r"(?P<open>[(（\[#№])?(?P<number>\d{1,5})(?:\.\d+(?=\.? ))?"
+    r" ?(?P<close>\.-|\.\)|\)\.(?= )|\.\.(?= )|[)）\]、．]|:-|[.:](?!\d)|\.(?=\d{4}年)|[-–] ))\s*",
     re.I,
 )
-_KEYCAPS = re.compile(r"(?:\d\ufe0f?\u20e3|🔟){1,4}\.?")
 _OPTION = re.compile(
     rf"(?P<bullet>[-*+] +|(?-i:o)(?:\t|  )\s*|[{BULLETS}]\s*)?"
-    r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒])\s*)?"
+    r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒]|<variant>|option ?:(?! ?\w\W*$))\s*)?"
     rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{TICK})\s*)?"
-    rf"(?:(?i:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t))|"
-    rf"(?P<loose>(?-i:[A-H])(?= )|(?-i:[A-Ha-h])(?= ?-))[ -]+)?\s*",
+    r"(?:\(?(?P<roman>[ivx]{1,4})[.)]|(?:option|choice) ?(?P<digit>\d)[.:)]|"
+    rf"(?:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t))|"
+    rf"(?P<loose>(?-i:[A-H])(?=[\s一-鿿])|(?-i:[A-Ha-h])(?= ?-))[ -]*)?\s*",
     re.I,
 )
 _TICKED = re.compile(
-    rf"^{TICK}\s*| ?(?:{TICK}|(?:<-+|←) ?(?:{RIGHT_WORDS})?|"
-    rf"(?:-+>|=>|→) ?{RIGHT_WORDS}| [-–—] {RIGHT_WORDS})$",
+    rf"^{TICK}\s*| ?(?:{TICK}(?: ?\(?{RIGHT_WORDS}\)?)?|(?:<-+|←) ?(?:{RIGHT_WORDS})?|"
+    rf"(?:-+>|=>|→|//) ?(?:{RIGHT_WORDS}|answer)| [-–—] {RIGHT_WORDS})$",
     re.I,
 )
 _SIGNED = re.compile(r"^(\*(?=[^*]+$)|[#$@!+=]+ )|((?<=[^*\s]) ?\*| [#$@!+=*]+)$")
-_SHORT_ANSWER = re.compile(
-    r"(?:[AR] ?[:：]|A\d+\. |[=^] +|\* {2,}|>>|=>|->|[→➡⇒👉])\W?(?<![-+(\[\"'$.])"
+KEY_SIGN = re.compile(
+    r"(?:[AR] ?[:：]|A\d+[.:] |[=^] +|\* {2,}|>>|=>|-+>|[→➡⇒👉])\W?(?<![-+(\[\"'$.])"
 )
 KEY_ALONE = re.compile(
-    r"(?:[^\W\d][\w ]{0,24}[:：=] *)?\(?((?:[A-Ha-h](?: ?[,&] ?[A-Ha-h])*|[A-H]{2,4})|\d)\)?"
+    r"(?:[^\W\d][\w ]{0,24}[:：=] *|(?i:an\w{1,4}\.? |option ))?\(?"
+    r"((?:[A-Ha-h](?: ?[,&] ?[A-Ha-h])*|[A-H]{2,4})|\d)\)?"
     r"(?: is (?:the )?(?:correct|right|answer)(?: answer)?)?\.?"
 )
-_BLANK = re.compile(r"[?？؟]|[:：]\s*$|___|\.\.\.|…|(?<![A-Za-z\d])[(（]\s*[)）]")
-ASKING_WORDS = re.compile(
-    r"(?![a-z])(?i:what|which|who|whom|whose|when|where|why|how|name|explain|describe|define|list|"
-    r"calculate|compute|find|state|give|discuss|compare|identify|write|solve|evaluate|prove|"
-    r"show|determine|outline|draw|true.{1,4}false|quel|quelle|qué|cuál|welche[rsn]?|qual)\b"
+_ASKS = re.compile(r"[?？؟¿]|___|\.\.\.|…|(?<![A-Za-z\d])[(（]\s*[)）]")
+_ASKING = (
+    "what which who whom whose when where why how name explain describe define list calculate "
+    "compute find state give discuss compare identify write solve evaluate prove show determine "
+    "outline draw differentiate distinguish simplify derive illustrate justify briefly true "
+    "match consider complete arrange convert predict create implement design "
+    "quel quelle qué cuál welche welcher welches qual"
 )
+ASKING_WORDS = frozenset(_ASKING.split())
 _INSTRUCTS = re.compile(
-    r"(?i)\b(?:instructions?|directions|answers?|questions?|minutes|hours?|exam\w*|quiz|"
-    r"marks|calculators?|phones?|pencils?|candidates?|attempt|permitted|allowed)\b"
+    r"(?i)\b(?:instructions?|directions|answers?|questions?|minutes|hours?|exams?|examination|"
+    r"quiz|mcqs?|marks|calculators?|phones?|pencils?|candidates?|attempt|permitted|allowed)\b"
 )
 _BULLET_MARKS = {"*": {"starred"}, "+": {"led by +"}}
 _DASHES = {*"-–—←→="}
@@ -95,7 +106,8 @@ _WRAPPED_AT = 60
 
 class Number(NamedTuple):
     style: str
-    """Its spelling, which the questions near it share. Those with a word start with `word`."""
+    """Its spelling, which the questions near it share: `word`, `bare` for a word without a
+    number, the likes of `1.`, or nothing for digits that may just start a sentence."""
     value: int | None
     rest: Line
     key: str = ""
@@ -105,7 +117,7 @@ class Number(NamedTuple):
 class Option(NamedTuple):
     form: str
     """`upper`, `lower`, `loose` (a letter without a stop), `number`, `roman`, `box`,
-    `bullet` or `truth`.
+    `bullet`, `truth` or `plain`.
     """
     places: tuple[int, ...]
     """From 0. A letter of two alphabets has two, and a bullet none."""
@@ -113,41 +125,73 @@ class Option(NamedTuple):
     marks: frozenset[str] = frozenset()
 
 
-class Cue(NamedTuple):
-    """All that `roles` knows of a line. Many lines have the same."""
-
-    kind: str
-    """A group of `_KINDS`, or `answer`, `code`, `picture`, `recurring`, `remark` or `text`."""
-    number: str
-    form: str
-    places: tuple[int, ...]
-    heading: int
-    asks: int
-    """2 with a question mark at its end, 1 with another sign of a question."""
-    shape: str
-    """`empty` after its label, `code`, `wrapped`, `instruction`, `title`, `sentence` or `long`."""
-    key: str
-    """`label` if it is one alone, `sign` after a sign such as an arrow, `repeat` of an option."""
-    after_gap: bool
-    has_colon: bool
-    """At its end, so that more should follow."""
-    within: str = ""
-    """`stem` or `option`, where the numbers and letters around it say so."""
-    look: str = ""
-    """`stem` or `other`, in a document whose stems have a type of their own."""
-
-
-@dataclass
+@dataclass(slots=True, eq=False)
 class Parsed:
     line: Line
-    cue: Cue
-    number: Number | None = None
-    option: Option | None = None
-    answer: str = ""
-    """What it gives, if it is a key."""
+    kind: str
+    """A group of `_KINDS`, or `answer`, `code`, `picture`, `field`, `remark` or `text`."""
+    number: Number | None
+    option: Option | None
+    text: str
+    """Without its number, its label or a word such as Answer."""
+    asks: int
+    """2 with a question mark at its end, 1 with another sign of a question."""
     role: str = ""
     is_given: bool = False
     """Whether the user chose its role."""
+    doubt: str = ""
+    """Why its role is not to be trusted."""
+
+    @property
+    def form(self) -> str:
+        return self.option.form if self.option else ""
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether it has a label that little else than an option has."""
+        return self.form in ("upper", "lower", "box")
+
+    @property
+    def has_colon(self) -> bool:
+        return self.line.text.endswith((":", "："))
+
+    @property
+    def is_code(self) -> bool:
+        text = self.text
+        return self.kind == "code" or text.endswith((";", "{", "}", ">")) or text[:8] == "#include"
+
+    @property
+    def is_title(self) -> bool:
+        """Whether it is a few words that make no sentence."""
+        text = self.line.text
+        is_short = 0 < len(text) < _WRAPPED_AT and not text.endswith((".", "。", ",", "!"))
+        return is_short and not (self.asks or text[:1].islower() or {*text} & {*"=;{}<"})
+
+    @property
+    def instructs(self) -> bool:
+        return self.asks < 2 and bool(_INSTRUCTS.search(self.text))
+
+    def wraps(self, above: "Parsed") -> bool:
+        """Whether it goes on with a sentence of the line above."""
+        own, theirs = self.line.text, above.line.text
+        if self.line.after_gap or self.kind != "text" or theirs.endswith((*QUESTION_MARKS, "。")):
+            return False
+        width = len(theirs) * (1 if theirs.isascii() or own[:1].lower() != own[:1].upper() else 2.5)
+        is_open = theirs[-1:].isalnum() or theirs.endswith((",", "，", "、", "-"))
+        is_full = width > (_WRAPPED_AT / 2 if own[:1].islower() else _WRAPPED_AT)
+        return theirs.endswith(",") or (is_open and is_full)
+
+    def ends(self, start: "Parsed") -> bool:
+        """Whether it is a heading that cannot lie inside the question with this first line."""
+        level = self.line.heading
+        is_above = 0 < level <= (start.line.heading or level) and not self.option
+        return self.kind == "section" or (is_above and self.kind == "text")
+
+
+def give(lines: Sequence[Parsed], role: str) -> None:
+    for parsed in lines:
+        if not parsed.is_given:
+            parsed.role = role
 
 
 def kind_of(line: Line) -> str:
@@ -160,12 +204,8 @@ def kind_of(line: Line) -> str:
 
 
 def number_in(line: Line) -> Number | None:
-    if line.is_code:
+    if line.is_code or not (found := _NUMBER.match(line.text)):
         return None
-    if not (found := _NUMBER.match(line.text)):
-        keys = _KEYCAPS.match(line.text)
-        digits = keys and "".join(filter(str.isdecimal, keys[0].replace("🔟", "10")))
-        return Number("1 keycap", int(digits), line.part(keys.end())) if keys and digits else None
     value = found["counted"] or found["coded"] or found["number"]
     style = f"{found['open'] or ''}1{found['close'].strip()}" if found["number"] else "word"
     rest = line.part(found.end())
@@ -173,27 +213,32 @@ def number_in(line: Line) -> Number | None:
     again = _NUMBER.match(rest.text)
     if again and (again["bare"] or (found["close"] == again["close"] == "." and again.end() > 2)):
         rest = rest.part(again.end())
-    style = f"word {line.heading}" if line.heading else "word alone" if found["bare"] else style
-    return Number(style, int(value) if value else None, rest, found["key"] or "")
+    return Number(style if value else "bare", int(value) if value else None, rest, found["key"])
 
 
-def option_in(line: Line) -> Option | None:
+def option_in(line: Line, above: Option | None = None) -> Option | None:
+    """Below `H.`, `I.` is a letter and no numeral."""
     if line.is_code or not (found := _OPTION.match(line.text)):
         return None
     letter, end = next(filter(None, found.groups()[3:]), ""), found.end()
-    if found["loose"] and (found["bullet"] or found["box"]):
-        letter, end = "", found.start("loose")
+    is_abbreviation = letter and line.text[end : end + 2] in ("g.", "e.") and letter in "eiEI"
+    if is_abbreviation or (found["loose"] and (found["bullet"] or found["box"])):
+        letter, end = "", max(found.end("bullet"), found.end("box"), 0)
     places = places_of(letter) if letter else ()
-    if places:
-        form = "loose" if found["loose"] else "lower" if letter.islower() else "upper"
+    is_next = above and above.form in LETTERED and above.places[0] + 1 in places
+    if letter.lower() in ROMANS and not is_next:
+        form, places = "roman", (ROMANS.index(letter.lower()),)
+    elif places:
+        form = "number" if found["digit"] else "lower" if letter.islower() else "upper"
+        form = "loose" if found["loose"] else form
     elif found["box"]:
         form = "box"
     elif (number := _NUMBER.match(line.text, end)) and number["number"]:
-        form, places, end = "number", (min(int(number["number"]), 99) - 1,), number.end()
+        form, places, end = "number", (int(number["number"]) - 1,), number.end()
     elif found["bullet"]:
         form = "bullet"
-    elif truth := [n for n, words in enumerate(TRUTHS) if line.text.lower() in words - {"t", "f"}]:
-        form, places, end = "truth", (truth[0],), 0
+    elif any(words.issuperset(line.text.lower().split(". ")) for words in TRUTHS):
+        form, end = "truth", 0
     else:
         return None
     marks = {f"{mark} in its label" for mark in line.mostly(0, end)}
@@ -201,7 +246,7 @@ def option_in(line: Line) -> Option | None:
     marks |= _BULLET_MARKS.get((found["bullet"] or " ")[0], set())
     if (tick := (found["tick"] or " ")[0]) in "$#@!>~":
         marks.add(f"led by {tick}")
-    elif tick != " " or (found["box"] or "").strip("[]() ☐"):
+    elif tick != " " or (found["box"] or "").strip("[]() ") in [*"xX✓*☑☒"]:
         marks.add("ticked")
     body = line.part(end)
     if letter and body.text.startswith(f"{letter}) "):  # typed, and drawn again by the program
@@ -216,47 +261,25 @@ def marked(option: Option) -> Option:
     body, marks = option.body, set(option.marks)
     if body.text[1:].endswith(("❌", "✗", "✘")):
         body = body.part(0, -1)
-    if (
-        body.text[:1].isalnum()
-        and body.text.rstrip(".")[-1:].isalnum()
-        and not _DASHES & {*body.text}
-    ):
+    text = body.text
+    if text[:1].isalnum() and text.rstrip(".")[-1:].isalnum() and _DASHES.isdisjoint(text):
         pass  # most options, and the searches are slow
-    elif tick := _TICKED.search(body.text):
+    elif len(text) > 2 and (tick := _TICKED.search(text)):
         body = body.part(0, tick.start()) if tick.start() else body.part(tick.end())
         marks.add("ticked")
-    elif sign := _SIGNED.search(body.text):
+    elif sign := _SIGNED.search(text):
         marks.add(f"beside the sign {sign[0].strip()}")
-    elif option.form == "plain" and body.text.startswith(tuple(">#@!=~")):
-        marks.add(f"beside the sign {body.text[0]}")
+    elif option.form == "plain" and text.startswith(tuple(">#@!=~")):
+        marks.add(f"beside the sign {text[0]}")
     return Option(option.form, option.places, body, frozenset(marks | body.mostly()))
 
 
 def asks(text: str) -> int:
     if text.endswith(QUESTION_MARKS):
         return 2
-    return int(bool(_BLANK.search(text) or ASKING_WORDS.match(text)))
+    return int(bool(_ASKS.search(text)) or sets_task(text))
 
 
-def instructs(text: str) -> bool:
-    return bool(_INSTRUCTS.search(text))
-
-
-def unlabelled_key(line: Line, is_repeat: bool) -> tuple[str, str | None]:
-    if len(line.text) < 40 and (alone := KEY_ALONE.fullmatch(line.text)):
-        return "label", alone[1]
-    if sign := _SHORT_ANSWER.match(line.text):
-        return "sign", line.text[sign.end() :].strip()
-    return "repeat" * is_repeat, None
-
-
-def shape_of(text: str, above: str) -> str:
-    if text.endswith((";", "{", "}", "|")) or text.startswith(("#include", "//")):
-        return "code"
-    if text[:1].islower() or (len(above) > _WRAPPED_AT and above[-1].isalnum()):
-        return "wrapped"
-    if instructs(text) and not text.endswith(QUESTION_MARKS):
-        return "instruction"
-    if len(text) > 100:
-        return "long"
-    return "sentence" if text.endswith((".", "。", "!")) or len(text) > 50 else "title"
+def sets_task(text: str) -> bool:
+    first = text.partition(" ")[0].lower().rstrip(".,")
+    return first in ASKING_WORDS and not (text[:1].islower() or text.isalpha())

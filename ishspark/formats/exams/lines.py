@@ -43,6 +43,7 @@ class Line:
     page: int | None = None
     is_running: bool = False
     """Whether it is printed at the top or the foot of each page."""
+    indent: int = 0
 
     @classmethod
     def of(cls, row: int, runs: Iterable[Run], **more: Any) -> "Line":
@@ -51,7 +52,7 @@ class Line:
         text = text.rstrip().rstrip("\u200b")
         is_marked = any(marks for _, marks in runs)
         marks = [marks for text, marks in runs for _ in text] if is_marked else []
-        return cls(row, text, marks, **more).part(0)
+        return cls(row, text, marks, **more).part(len(text) - len(text.lstrip("\u200b\ufeff ")))
 
     def part(self, start: int, end: int | None = None) -> "Line":
         """Some of its characters, without the space around them."""
@@ -59,7 +60,7 @@ class Line:
         first = start + len(text) - len(text.lstrip())
         text = text.strip()
         marks = self.marks[first : first + len(text)]
-        rest = self.heading, self.is_code, self.after_gap, self.page, self.is_running
+        rest = self.heading, self.is_code, self.after_gap, self.page, self.is_running, self.indent
         return Line(self.row, text, marks, self.media, *rest)
 
     def joined(self, rest: "Line") -> "Line":
@@ -117,24 +118,33 @@ def text_lines(text: str, is_markdown: bool) -> Iterator[Line]:
     for row, typed in enumerate(re.split(r"\r\n?|\n", text.replace("\0", "")), 1):
         found = _FENCE.fullmatch(typed)
         if fence and not (found and found[1] == fence):
-            yield Line(row, re.sub(f"^ {{0,{indent}}}", "", typed.rstrip()), is_code=True)
+            code = typed[:indent].lstrip(" ") + typed[indent:].rstrip()
+            yield Line(row, code.removesuffix(fence), is_code=True)
+            fence *= not code.endswith(fence)
         elif found and (fence or found[1] == "```" or is_markdown):
             fence, indent = "" if fence else found[1], found.start(1)
             if typed[:indent].strip():
                 yield Line(row, typed[:indent].strip())
         else:
-            yield from _prose(row, typed.strip().strip("\ufeff\u200b"), is_markdown)
+            text = typed.strip().strip("\ufeff\u200b")
+            for line in _prose(row, text, is_markdown):
+                line.indent = len(typed[: typed.find(text)].expandtabs(4))
+                yield line
 
 
 def without_markdown(line: Line) -> Line:
     """Markdown that was pasted into a document, as from a chat."""
-    if line.marks or not (line.text.startswith("##") or _BOLD.search(line.text)):
+    if line.marks or not (
+        line.text.startswith("##") or "\u20e3" in line.text or _BOLD.search(line.text)
+    ):
         return line
     [read] = _prose(line.row, line.text, False)
     return replace(line, text=read.text, marks=read.marks, heading=line.heading or read.heading)
 
 
 def _prose(row: int, text: str, is_markdown: bool) -> Iterator[Line]:
+    if "\u20e3" in text or "🔟" in text:
+        text = re.sub(r"(?:\d\ufe0f?\u20e3|🔟)+\.?", _as_digits, text, count=1)
     if not _MAY_BE_MARKUP.search(text):
         yield Line(row, text)
         return
@@ -151,6 +161,10 @@ def _prose(row: int, text: str, is_markdown: bool) -> Iterator[Line]:
         runs = [(part, frozenset(["bold"] * (n % 2))) for n, part in enumerate(parts)]
     line = Line.of(row, runs, media=media, heading=level)
     yield from line.split([found.end() for found in re.finditer("\n", line.text)])
+
+
+def _as_digits(keycaps: re.Match[str]) -> str:
+    return "".join(filter(str.isdecimal, keycaps[0].replace("🔟", "10"))) + "."
 
 
 @cache

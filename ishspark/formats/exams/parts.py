@@ -10,9 +10,14 @@ from ishspark.text.answer_lines import only_answers, stated_answer
 from ishspark.text.labels import Label, find_labels, label_run
 
 _PART_AT_END = re.compile(
-    r"(?<=\s)(?:(?:(?:Correct )?(?:Answer|ANSWER|[Aa]ns)|(?:正确)?答案) ?[:：] ?\S|"
+    r"(?<=[\s:：])(?:(?:(?:Correct )?(?:Answer|ANSWER|[Aa]ns)|(?:正确)?答案) ?[:：] ?\S|"
     r"(?:→|->|=>) ?(?i:true|false)\W?$|Question \d+:)"
 )
+_GAP = r"(?:\s\s|\t|\u3000|(?<=[一-鿿\d])\s)\s*"
+_LOOSE_RUN = re.compile(
+    rf"A[\s一-鿿].+?{_GAP}(B)[\s一-鿿].+?{_GAP}(C)[\s一-鿿](?:.+?{_GAP}(D)[\s一-鿿](?:.+?{_GAP}(E)[\s一-鿿])?)?"
+)
+_AFTER_ANSWER = re.compile(r"Answer: [A-H] (?=\d+\. [A-Z])|我的答案.*?(?=正确答案)")
 _LISTED = re.compile(r"(?i)(?:options|choices|opciones|opções|optionen|选项) ?[:：] *(?=\S)")
 
 
@@ -33,7 +38,11 @@ def one_part_a_line(lines: Sequence[Line], is_one_item: bool = False) -> Iterato
 
 
 def _numbered_parts(line: Line) -> list[int]:
-    """`1) Oslo 2) Rome 3) Lima`, but no list of answers."""
+    """`1) Oslo 2) Rome 3) Lima`, or `A Oslo  B Rome  C Lima`, but no list of answers."""
+    if found := _AFTER_ANSWER.match(line.text):
+        return [found.end()]
+    if line.text[:1] == "A" and (loose := _LOOSE_RUN.match(line.text)):
+        return [loose.start(group) for group in (1, 2, 3, 4) if loose[group]]
     labels = list(find_labels(line.text)) if line.text.startswith(("1)", "(1)", "1.")) else []
     is_run = len(labels) > 2 and [x.name for x in labels] == [
         str(n + 1) for n in range(len(labels))

@@ -1,14 +1,14 @@
 """The questions that the roles of a typed exam's lines make."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from ishspark.formats.exams import roles
-from ishspark.formats.exams.cues import ASKING_WORDS, LETTERED, Option, Parsed, marked
+from ishspark.formats.exams.bodies import words_of
+from ishspark.formats.exams.cues import LETTERED, Option, Parsed, give, marked, sets_task
 from ishspark.formats.exams.lines import Line, text_of
-from ishspark.formats.exams.roles import Choice
 
 _ANNOUNCES = re.compile(
     r"(?i)^\W*((reading )?passage|read the (following )?(passage|text|extract|case|story|para)|"
@@ -19,7 +19,11 @@ _RANGE = re.compile(
     r"(?i)(?:questions|items|preguntas|回答第?)\s*(\d{1,5})\s*(?:[-–~—]|to|and)\s*(\d{1,5})"
 )
 _SHORTEST_PASSAGE = 100
-_FEWEST_CHOICES = 10
+_NOTES = (
+    "tip tips instructions directions contents topics resources references summary strategy "
+    "steps notes takeaways overview use checklist guide objectives scoring plan recommendations"
+)
+"""Words of a heading above a list that holds no questions."""
 
 
 @dataclass
@@ -38,6 +42,8 @@ class Question:
     answer: str = ""
     """As it is written."""
     keys: list[int] = field(default_factory=list)
+    has_parts: bool = False
+    """Whether its stem lists tasks, which are lettered as options would be."""
 
     @property
     def number(self) -> int | None:
@@ -51,38 +57,41 @@ class Question:
         return [parsed for parsed in self.own if parsed.role in of]
 
 
-def questions_of(lines: Sequence[Parsed], choices: Sequence[Choice]) -> list[Question]:
-    """Each line gets its role."""
+def questions_of(lines: Sequence[Parsed]) -> list[Question]:
     questions: list[Question] = []
     outside: list[Parsed] = []
-    for parsed, (role, form) in zip(lines, choices, strict=True):
-        parsed.role, line = role, parsed.line
+    for place, parsed in enumerate(lines):
+        role, line, number = parsed.role, parsed.line, parsed.number
         if role == roles.STEM:
-            questions.append(
-                Question(parsed, [parsed.number.rest if parsed.number else line], outside)
-            )
+            unlabelled = parsed.option.body if parsed.option and parsed.form == "bullet" else line
+            questions.append(Question(parsed, [number.rest if number else unlabelled], outside))
             outside = []
         elif role in (roles.HEADING, roles.UNUSED, roles.PASSAGE) or not questions:
-            parsed.role = (
-                role if role in (roles.HEADING, roles.PASSAGE, roles.LABEL) else roles.UNUSED
-            )
+            if role not in (roles.HEADING, roles.PASSAGE, roles.LABEL):
+                parsed.role = roles.UNUSED
             outside.append(parsed)
             continue
         question = questions[-1]
         question.own.append(parsed)
-        question.form = question.form or form
         if role == roles.OPTION:
-            labelled = parsed.option if form != "plain" else None
-            question.options.append(labelled or marked(Option(form, (), line)))
+            question.options.append(parsed.option or marked(Option("plain", (), line)))
             question.more.append([])
+            question.form = question.options[0].form
         elif role == roles.MORE_OPTION and question.more:
             question.more[-1].append(line)
         elif role in (roles.MORE_STEM, roles.MORE_OPTION):
             parsed.role = roles.MORE_STEM
-            is_label = (
-                parsed.number and parsed.cue.number == "word alone" and not text_of(question.stem)
+            is_alone = not (
+                text_of(question.stem)
+                or any(
+                    x.form == "number" and x.line.text[:2] == "2."
+                    for x in lines[place + 1 : place + 2]
+                )
             )
-            question.stem.append(parsed.number.rest if parsed.number and is_label else line)
+            is_label = number and (number.style == "bare" or (number.style and is_alone))
+            question.stem.append(number.rest if number and is_label else line)
+        elif role == roles.KEY and not question.options and parsed.kind != "answer":
+            question.form = "answer"
     return questions
 
 
@@ -91,73 +100,83 @@ def keep_parts_in_stems(questions: Sequence[Question]) -> None:
 
     So are bullets and numbers below a task, in an exam whose options are lettered.
     """
-    forms = Counter(question.form for question in questions)
-    is_lettered = sum(forms[form] for form in LETTERED) >= len(questions) / 2
-    for index, question in enumerate(questions):
+    is_lettered = sum(question.form in LETTERED for question in questions) > 0.8 * len(questions)
+    for question in questions:
         if question.keys or not question.options or question.start.is_given:
             continue
-        ends = question.stem[-1].text.endswith("?")
-        tasks = sum(bool(ASKING_WORDS.match(text)) or text.endswith("?") for text in question.texts)
-        alike = [other.form for other in questions[max(index - 1, 0) : index + 2]].count(
-            question.form
-        )
-        is_list = (
-            is_lettered and alike == 1 and question.form in ("bullet", "number", "roman", "plain")
-        )
-        if not ends and (is_list or (tasks == len(question.options) and not question.answer)):
+        texts = question.texts
+        tasks = sum(sets_task(t) or t.endswith(("?", "marks)", "marks]")) for t in texts)
+        is_asked = question.stem[-1].text.endswith("?")
+        if is_asked:
+            are_parts = all(text.endswith("?") for text in texts)
+        else:
+            is_odd = is_lettered and question.form in ("bullet", "number", "roman")
+            are_parts = (is_odd and not question.answer) or tasks > 0.6 * len(texts)
+        if are_parts:
             for parsed in question.lines(roles.OPTION, roles.MORE_OPTION):
                 parsed.role = roles.MORE_STEM
                 question.stem.append(parsed.line)
             question.form, question.options, question.more = "", [], []
+            question.has_parts = True
 
 
 def without_notes(questions: Sequence[Question]) -> list[Question]:
-    """In an exam of choice questions, text apart from them that asks nothing is a note.
-
-    Such are a table of contents and a glossary.
-    """
-    choices = [question for question in questions if question.options]
-    if len(choices) < max(_FEWEST_CHOICES, 0.8 * len(questions)):
-        return list(questions)
-    is_numbered = all(question.start.number for question in choices[1:])
+    """A series in which nothing asks or has a key is rather a list of contents, rules or tips."""
+    series, count = [], 0
+    for above, question in zip([None, *questions], questions, strict=False):
+        count += not above or _starts_series(above, question)
+        series.append(count)
     kept: list[Question] = []
     outside: list[Parsed] = []
-    for question in questions:
-        question.before = outside + question.before
-        above = (kept[-1].own[-1:] if kept else []) + question.before
-        is_apart = question.start.cue.heading or any(
-            x.cue.kind == "rule" or x.role in (roles.HEADING, roles.UNUSED) for x in above
-        )
-        is_last = question.start.line.row > choices[-1].start.line.row
-        is_preface = (
-            is_numbered
-            and not kept
-            and choices[-1].form in LETTERED
-            and question.start.cue.has_colon
-        )
-        lines = [parsed for parsed in question.own if parsed.role != roles.LABEL]
-        is_text = is_apart and all(x.role in (roles.STEM, roles.MORE_STEM) for x in lines)
-        if (is_preface or (is_text and (is_numbered or is_last))) and _is_note(lines):
-            for parsed in lines:
-                parsed.role, parsed.cue = roles.UNUSED, parsed.cue._replace(kind="remark")
-            outside = question.before + question.own
-        else:
-            kept.append(question)
-            outside = []
+    for _, run in groupby(zip(series, questions, strict=True), lambda each: each[0]):
+        group = [question for _, question in run]
+        are_notes = len(group) < len(questions) and _are_notes(group, not kept)
+        for question in group:
+            question.before = outside + question.before
+            is_empty = not any(x.text or x.line.media for x in question.own)
+            if are_notes or is_empty:
+                for parsed in (x for x in question.own if x.role != roles.LABEL):
+                    give([parsed], roles.HEADING if parsed.line.heading else roles.UNUSED)
+                    parsed.kind = "remark"
+                outside = question.before + question.own
+            else:
+                kept.append(question)
+                outside = []
     return kept
 
 
-def _is_note(lines: Sequence[Parsed]) -> bool:
-    return len(lines) > 2 and not any(
-        x.is_given
-        or x.number
-        or x.line.media
-        or x.cue.form in (*LETTERED, "box")
-        or (x.cue.kind == "answer" and x.answer)
-        or (x.cue.asks and not x.cue.has_colon)
-        or ASKING_WORDS.match(x.line.text)
-        for x in lines
-    )
+def _starts_series(above: Question, question: Question) -> bool:
+    if above.start.number and question.start.number:
+        return (question.number or 1) < (above.number or 0) + bool(question.number)
+    is_alike = len(above.options) == len(question.options)
+    is_odd = bool(above.start.number or question.start.number) and not is_alike
+    return bool(question.before) or is_odd or above.form != question.form
+
+
+def _is_sure(question: Question) -> bool:
+    is_labelled = question.form in (*LETTERED, "truth") or question.start.is_given
+    return is_labelled or bool(question.answer and question.form != "answer")
+
+
+def _are_notes(group: Sequence[Question], is_first: bool) -> bool:
+    """Leaves a doubt where nothing shows that they are questions, or that they are not."""
+    stems = [x for question in group for x in question.lines(roles.STEM, roles.MORE_STEM)]
+    is_keyed = 2 * sum(bool(question.keys) for question in group) > max(len(group), 2)
+    if is_keyed or any(map(_is_sure, group)) or any(x.asks == 2 or "___" in x.text for x in stems):
+        return False
+    start, above = group[0].start, group[0].before[-3:]
+    titles = [x for x in [*above, start] if x.line.heading or x.is_title]
+    is_titled = any(set(_NOTES.split()).intersection(words_of(x.text)) for x in titles)
+    if is_titled or 2 * sum(q.start.instructs for q in group) > len(group):
+        return not (start.number and start.number.style == "word" and not start.is_title)
+    if 3 * sum(any(x.asks for x in q.own) for q in group) >= len(group):
+        return False
+    are_titles = all(q.start.is_title or q.start.line.heading or q.start.has_colon for q in group)
+    if are_titles or (is_first and len(group) < 2 and stems[-1].has_colon):
+        return True
+    if not (any(x.kind == "section" for x in above) or all(q.answer for q in group)):
+        start.doubt = "asks nothing and has no key, so it may be no question"
+    return False
 
 
 def add_passages(questions: Sequence[Question]) -> None:

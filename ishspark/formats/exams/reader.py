@@ -6,9 +6,11 @@ from itertools import pairwise
 from ishspark.errors import InputError
 from ishspark.formats.exams import roles
 from ishspark.formats.exams.answers import take_answers, take_marked
+from ishspark.formats.exams.assign import assign_roles
+from ishspark.formats.exams.bodies import words_of
 from ishspark.formats.exams.checks import doubts_about
 from ishspark.formats.exams.context import parse
-from ishspark.formats.exams.cues import LETTERED, Parsed
+from ishspark.formats.exams.cues import ASKING_WORDS, LETTERED, Parsed
 from ishspark.formats.exams.key_lists import without_key_lists
 from ishspark.formats.exams.lines import Line, filled, text_of
 from ishspark.formats.exams.parts import one_part_a_line
@@ -68,8 +70,8 @@ def find_questions(
 ) -> tuple[list[Question], list[Doubt], list[str]]:
     """With the doubts about their keys, and the marks that were taken for keys."""
     rest, key_lists = without_key_lists(lines)
-    given = {index: parsed.role for index, parsed in enumerate(rest) if parsed.is_given}
-    questions = questions_of(rest, roles.choose_roles(rest, given))
+    assign_roles(rest)
+    questions = questions_of(rest)
     doubts = take_answers(questions, key_lists, key_style)
     marks = take_marked(questions)
     keep_parts_in_stems(questions)
@@ -77,25 +79,29 @@ def find_questions(
 
 
 def _is_exam(questions: Sequence[Question]) -> bool:
-    """Any document has lists. Those of an exam come with keys, numbers or question marks."""
+    """Any document has lists and headings. Those of an exam have letters or keys, or ask."""
     lettered = sum(q.form in LETTERED or (q.form == "box" and _is_asked(q)) for q in questions)
     if len(questions) == 1 or lettered >= max(2, len(questions) / 4):
         return bool(lettered)
+    if len(questions) > 4 and sum(map(_is_asked, questions)) >= 0.8 * len(questions):
+        return True
     return 2 * sum(map(_is_question, questions)) > len(questions)
 
 
 def _is_asked(question: Question) -> bool:
-    texts = (parsed.line.text for parsed in question.lines(roles.STEM, roles.MORE_STEM))
-    return any(sign in text for text in texts for sign in ("?", "？", "؟", "___", "…", "..."))
+    lines = question.lines(roles.STEM, roles.MORE_STEM)
+    is_task = question.number and ASKING_WORDS.intersection(words_of(question.start.text))
+    return bool(is_task) or any(parsed.asks for parsed in lines)
 
 
 def _is_question(question: Question) -> bool:
+    number = question.start.number
     found = [
-        any(parsed.cue.form in LETTERED for parsed in question.own),
+        any(parsed.is_listed for parsed in question.own),
         _is_asked(question),
-        bool(question.number) or question.start.cue.number.startswith("word"),
+        bool(number) + bool(number and number.style == "word"),
         bool(question.keys),
-        question.form == "plain" and 3 <= len(question.options) <= 5,
+        question.form == "answer" or 3 <= len(question.options) <= 5,
     ]
     return (bool(question.answer) and question.form != "answer") or sum(found) > 1
 

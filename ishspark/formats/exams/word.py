@@ -38,6 +38,10 @@ _FONTS = {
     | dict(enumerate("✗✓☒☑", 0xFB))
     | {0x20: " ", 0x6C: "●", 0x6E: "▪", 0x6F: "☐", 0x71: "☐", 0xA7: "▪", 0xA8: "☐", 0xD8: "➢"},
 }
+_PICTURES = ".//blip/@embed | .//imagedata/@id"
+_BUTTONS = "//object[control] | //drawing[.//extent[@cx = @cy and @cx < 250000]]"
+"""A form's controls, and squares under 7 mm, as in a quiz that was copied from the web."""
+_FEWEST_BUTTONS = 8
 _NOT_SHOWN = "ancestor::del | ancestor::movefrom | ancestor::fallback"
 
 
@@ -106,12 +110,17 @@ class _Document:
     def lines(self, in_tables: bool = True) -> Iterator[Line]:
         """Rows count paragraphs."""
         labels, starts = self._cell_labels()
+        buttons = self._root.xpath(_BUTTONS)
+        for button in buttons if len(buttons) >= _FEWEST_BUTTONS else ():
+            paragraph = next(button.iterancestors("p"), self._root)
+            button.clear()
+            labels |= {paragraph} if not paragraph.xpath(f".//t | {_PICTURES}") else set()
         for row, paragraph in enumerate(self._root.iter("p"), 1):
             if paragraph in labels or paragraph.xpath(
                 _NOT_SHOWN + " | ancestor::tc" * (not in_tables)
             ):
                 continue
-            links = paragraph.xpath(".//blip/@embed | .//imagedata/@id")
+            links = paragraph.xpath(_PICTURES)
             media = [self._place.media(self._links[id]) for id in links if id in self._links]
             style = re.fullmatch(r"Heading(\d)|Title", _value(paragraph, "ppr/pstyle"))
             runs = [
@@ -119,6 +128,8 @@ class _Document:
                 *self._runs(paragraph),
             ]
             line = Line.of(row, runs, media=media, heading=int(style[1] or 1) if style else 0)
+            depth = _value(paragraph, "ppr/numpr/ilvl")
+            line.indent = 4 * int(depth) if depth.isdecimal() else 0
             starts_of_lines = [found.end() for found in re.finditer("\n", line.text)]
             yield from map(without_markdown, line.split(starts_of_lines))
 
@@ -127,9 +138,12 @@ class _Document:
         labels, starts = set(), {}
         for row in self._root.iter("tr"):
             cells = row.findall("tc")
-            if start := label_in(list(map(self._text, cells))):
-                labels.update(cells[0].iter("p"))
-                starts[next(cells[1].iter("p"))] = start
+            texts = list(map(self._text, cells))
+            for place in range(0, len(cells), 2):  # A, its text, B, its text
+                if not (start := label_in(texts[place:])):
+                    break
+                labels.update(cells[place].iter("p"))
+                starts[next(cells[place + 1].iter("p"))] = start
         return labels, starts
 
     def table_rows(self) -> Iterator[Row]:

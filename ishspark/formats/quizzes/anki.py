@@ -5,14 +5,16 @@ import re
 from ishspark.formats.delimited import numbered_rows
 from ishspark.formats.sheets import HEADER_WITHIN, HeaderScore, Sheet, from_grid
 
-SIGN = re.compile(r"(?im)^\W?#(?:separator:|html:(?:true|false)|columns:)")
-_HEADER = re.compile(r"(?i)#(separator|html|tags|columns|notetype|deck|if matches|\w+ column):(.*)")
+SIGN = re.compile(r"(?im)^\W?#(?:separator:|html: ?(?:true|false)|columns:|notetype:|\w+ column:)")
+_HEADER = re.compile(
+    r"(?i)#(separator|html|tags|columns|notetype|deck|if matches|match scope|\w+ column): *(.*)"
+)
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|", "colon": ":"}
 
 
 def read_anki(label: str, text: str, score: HeaderScore) -> Sheet:
     """A note's first two fields are its question and its answer, unless their names say more."""
-    named = re.search(r"(?i)#separator:(\w+|.)", text[:2000])
+    named = re.search(r"(?i)#separator:(?: *(?=\w))?(\w+|.)", text[:2000])
     separator = _SEPARATORS.get(named[1].lower(), named[1][0]) if named else ""
     if not separator or separator not in text.strip().rpartition("\n")[2]:
         separator = max("\t;|,", key=text.count)  # a spreadsheet saves it with its own

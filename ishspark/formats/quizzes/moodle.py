@@ -43,7 +43,7 @@ def read_moodle(root: Element, place: Place, quiz: Quiz) -> None:
         if kind == "category":
             topic = topic_of(text_at(question, "category/text"))
             continue
-        if text_at(question, "hidden") == "1":
+        if text_at(question, "hidden") in ("1", "hidden"):  # Moodle 4.0 writes the status
             quiz.hidden += 1
             continue
         with quiz.entry("Moodle XML") as entry:

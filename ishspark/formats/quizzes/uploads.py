@@ -88,6 +88,8 @@ def _read_answers(kind: str, cells: list[str], entry: Entry) -> None:
     elif kind in _UNMARKED:
         entry.kind = _UNMARKED[kind]
         entry.parts = cells if entry.kind else []
+        if cells and not entry.kind:
+            entry.details |= {"sample_answer": cells[0], "unread": "its sample answer"}
     else:
         raise InputError("does not start with one of Blackboard's question types")
 
