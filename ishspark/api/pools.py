@@ -11,10 +11,12 @@ from ishspark.pools.audit.intake import check_element_columns
 from ishspark.pools.audit.pipeline import audit
 from ishspark.pools.generation.pipeline import generate
 from ishspark.pools.generation.reader import read_models
+from ishspark.pools.selection.known import Known
 from ishspark.pools.selection.pipeline import select
 from ishspark.pools.settings import AuditSettings, GenerateSettings, SelectSettings
 from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
+from ishspark.workspace.selection import add_known
 
 
 def generate_items(
@@ -85,12 +87,17 @@ def select_items(
 
     If `count` cannot be had, it gives fewer, with a warning.
     """
-    settings = SelectSettings(count=count, balance=balance, eligible=eligible, encoder=encoder)
+    names: dict[str, Any] = {"balance": balance, "eligible": eligible}
+    settings = SelectSettings(count=count, encoder=encoder, **names)
     given = items, against, verdicts
     with Call("select", *given, tables=["items"], all_tables=all_tables, **reading) as call:
-        job, decided = call.job, []
+        job, known = call.job, Known()
         if verdicts is not None:
-            decided = read_entries(call.rows(verdicts, open_verdicts, "verdicts").read(), job.warn)
-        pool, *bank = call.sides(items, against)
-        select(job, pool, settings, next(iter(bank), None), call.glossary(glossary), decided)
+            rows = call.rows(verdicts, open_verdicts, "verdicts").read()
+            known.verdicts = read_entries(rows, job.warn)
+        pool = call.files(items, "items")
+        bank = [] if against is None else call.files(against, "against")
+        add_known(known, pool, bank)
+        others = call.items(bank, "against") if bank else None
+        select(job, call.items(pool), settings, others, call.glossary(glossary), known)
     return call.returned()

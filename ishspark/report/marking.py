@@ -22,8 +22,12 @@ from ishspark.text.languages import ENGLISH
 from ishspark.text.tokens import TOKEN
 
 LONGEST_OPTION = 600
-_AROUND_WORDS = regex.compile(rf"(\p{{Han}}|{TOKEN.pattern})")
-_AROUND_ASCII_WORDS = re.compile(r"([A-Za-z][A-Za-z0-9]*|[0-9]+(?:\.[0-9]+)+|[A-Za-z0-9]+)")
+_THOUSANDS = r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?"
+"""Such a number is marked whole or not at all."""
+_AROUND_WORDS = regex.compile(rf"(\p{{Han}}|{_THOUSANDS}|{TOKEN.pattern})")
+_AROUND_ASCII_WORDS = re.compile(
+    rf"([A-Za-z][A-Za-z0-9]*|{_THOUSANDS}|[0-9]+(?:\.[0-9]+)+|[A-Za-z0-9]+)"
+)
 """The same on ASCII, in a third of the time."""
 _MARKUP = re.compile("[<>&]")
 _PUNCTUATION = " ,.;:?'’"

@@ -16,6 +16,7 @@ from ishspark.report.marking import Item, Text
         ("The cause of fever, in a child", "a cause of fever", "The [cause of fever], in a child"),
         ("an Rh+ mother", "an Rh- mother", "[an Rh]+ [mother]"),
         ("38.5 degrees", "38.9 degrees", "38.5 [degrees]"),
+        ("20,000 volts", "24,000 volts", "20,000 [volts]"),
         ("Größe der Zelle", "GRÖSSE", "[Größe] der Zelle"),
         ("", "anything", ""),
     ],

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ishspark.cli.commands.workspace import open_store, read_verdicts
+from ishspark.cli.commands.workspace import read_verdicts
 from ishspark.cli.common import job_command
 from ishspark.cli.flags import ENCODER, GLOSSARY, SEVERAL, SPACE, argument, flag, inputs
 from ishspark.pools.settings import AuditSettings, GenerateSettings, SelectSettings
@@ -95,10 +95,9 @@ def select(
     items = job.reader.open_items(pool, "pool")
     bank = job.reader.open_items(against, "against") if against else None
     rows = read_verdicts(job, verdicts)
-    decided = [] if rows is None else read_entries(rows, job.warn)
-    for folder in filter(is_workspace, dict.fromkeys([*pool, *(against or ())])):
-        from ishspark.workspace.decision_tables import pair_entries
+    known = pipeline.Known([] if rows is None else read_entries(rows, job.warn))
+    if any(map(is_workspace, [*pool, *(against or ())])):
+        from ishspark.workspace.selection import add_known
 
-        with open_store(job, folder) as store:
-            decided += pair_entries(store)
-    pipeline.select(job, items, settings, bank, terms, decided)
+        add_known(known, pool, against or ())
+    pipeline.select(job, items, settings, bank, terms, known)

@@ -118,10 +118,8 @@ def _of_forms(store: Store, checked: Result) -> Iterator[Task]:
             how = "Accept substitutes in the app under Forms, or take forms/repaired_forms.csv."
             names["Repair {}", how, True].append(form.name)
         elif form.unchecked:
-            cause = next(iter(form.unchecked.values()))
-            names["Have {} checked", f"Some items are not checked: {cause}.", True].append(
-                form.name
-            )
+            how = f"Some items are not checked: {next(iter(form.unchecked.values()))}."
+            names["Have {} checked", how, True].append(form.name)
         elif form.name in failed_in_file:
             how = "It lacks the accepted substitutes, which forms/repaired_forms.csv has."
             names["Replace your file of {}", how, True].append(form.name)
@@ -129,12 +127,7 @@ def _of_forms(store: Store, checked: Result) -> Iterator[Task]:
             how = "In the app, under Forms: the panel decides the closest pairs, and a lead signs."
             names["Sign off {}", how, False].append(form.name)
     for (text, how, must), own in names.items():
-        yield Task(
-            text.format(f"{len(own):,} forms ({few(own)})" if own[1:] else f"form {own[0]}"),
-            "forms",
-            how,
-            must,
-        )
+        yield Task(text.format(f"{counted(len(own), 'form')} ({few(own)})"), "forms", how, must)
 
 
 def _of_queue(store: Store, queue: findings.Queue) -> Iterator[Task]:

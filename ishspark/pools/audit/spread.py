@@ -47,7 +47,11 @@ def scan_pairs(unit: Unit, groups: Rows | None = None) -> Spread:
         histogram += np.bincount(np.minimum(bins, len(histogram) - 1), minlength=len(histogram))
         origin = origin if pairs else float(scores[0])
         scores -= origin
-        pairs, total, square = pairs + len(scores), total + scores.sum(), square + scores @ scores
+        pairs, total, square = (
+            pairs + len(scores),
+            total + scores.sum(),
+            square + np.dot(scores, scores),
+        )
     if pairs:
         spread.mean = round(origin + float(total) / pairs, 12)
         spread.sd = round(sqrt(max(square / pairs - (total / pairs) ** 2, 0)), 12)

@@ -1,7 +1,8 @@
-"""What a bank and its reviewers know already: statuses, declared enemies and verdicts."""
+"""What a bank and its reviewers know already: statuses, leaks, enemies and verdicts."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -19,31 +20,39 @@ from ishspark.job.job import Job
 from ishspark.job.reader import Input
 
 
-def eligible_items(job: Job, pool: Input, eligible: Sequence[str]) -> Input:
-    """Those whose status is among `eligible`, or without that list, all but the retired."""
-    if not (column := status_column(pool.schema.names)):
-        if eligible:
-            raise InputError("--eligible: the items have no column status")
+@dataclass
+class Known:
+    verdicts: list[Entry] = field(default_factory=list)
+    leaked: list[str] = field(default_factory=list)
+    """The ids of leaked items, and of their clones."""
+
+
+def eligible_items(job: Job, pool: Input, eligible: Sequence[str], leaked: Sequence[str]) -> Input:
+    """Those that have not leaked, and whose status is `eligible`: by default, any but retired."""
+    column, statuses = status_column(pool.schema.names), Statuses(eligible)
+    if eligible and not column:
+        raise InputError("--eligible: the items have no column status")
+    if not (column or leaked):
         return pool
 
-    def cells(items: pa.Table) -> pa.ChunkedArray:
-        return items[column].cast(pa.string()).fill_null("")
+    def causes(items: pa.Table) -> pd.Series:
+        cells = items[column].cast(pa.string()) if column else pa.nulls(len(items), pa.string())
+        held = cells.fill_null("").to_pandas()
+        fit = {
+            status: statuses.is_eligible(status) if eligible else not statuses.is_retired(status)
+            for status in held.unique()
+        }
+        found = held.map({status: "" if fit[status] else "for their status" for status in fit})
+        return found.mask(items["id"].to_pandas().isin(leaked), "as leaked, or clones of such")
 
-    counted = pool.shards.map(lambda items: Counter(cells(items).to_pylist()))
-    counts, statuses = counted.total(job.engine, "Reading items", threads=True), Statuses(eligible)
-    unfit = sorted(
-        status
-        for status in counts
-        if (not statuses.is_eligible(status) if eligible else statuses.is_retired(status))
-    )
-    left_out = sum(counts[status] for status in unfit)
-    if left_out == counts.total() > 0:
-        raise InputError("no item has a status that may be selected. Name some with --eligible")
-    job.count(left_out_by_status=left_out)
-    if left_out:
-        job.say(f"Left out for their status: {left_out:,} item(s)")
-    listed = pa.array(unfit, pa.string())
-    return pool.map(lambda items: items.filter(pc.invert(pc.is_in(cells(items), listed))))
+    counted = pool.shards.map(lambda items: Counter(causes(items)))
+    left_out = counted.total(job.engine, "Reading items", threads=True)
+    if not left_out.pop("", 0) and left_out:
+        raise InputError("every item has leaked, or has a status that is not --eligible")
+    job.count(left_out=left_out)
+    for cause, count in sorted(left_out.items()):
+        job.say(f"Left out {cause}: {count:,} item(s)")
+    return pool.map(lambda items: items.filter(causes(items).to_numpy() == ""))
 
 
 def decided_pairs(job: Job, sides: Sequence[Input], given: Sequence[Entry]) -> pd.Series | None:

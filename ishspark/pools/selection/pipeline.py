@@ -12,15 +12,15 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.decisions.files import Entry
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.parts import item_texts
-from ishspark.pools.selection import known, tables
+from ishspark.pools.selection import tables
 from ishspark.pools.selection.balance import Column, find_columns
 from ishspark.pools.selection.candidates import Candidates
+from ishspark.pools.selection.known import Known, decided_pairs, eligible_items
 from ishspark.pools.selection.picking import Rows
 from ishspark.pools.settings import SelectSettings
 from ishspark.text.glossary import Glossary
@@ -36,21 +36,21 @@ def select(
     job: Job,
     pool: Input,
     settings: SelectSettings,
-    bank: Input | None = None,
-    glossary: Glossary | None = None,
-    verdicts: Sequence[Entry] = (),
+    bank: Input | None,
+    glossary: Glossary | None,
+    known: Known,
 ) -> None:
     if (count := settings.count) is None:
         raise InputError("say how many items to take, with --count N")
     matcher = Matcher.load(job.language, glossary, settings.encoder)
     columns = find_columns(settings.balance, pool.first_shard())
     with job.timed("survey"):
-        decided = known.decided_pairs(job, [pool, bank] if bank else [pool], verdicts)
-        pool = known.eligible_items(job, pool, settings.eligible)
+        decided = decided_pairs(job, [pool, bank] if bank else [pool], known.verdicts)
+        pool = eligible_items(job, pool, settings.eligible, known.leaked)
         waiting = _in_turn(job, pool, columns)
     size, room = len(waiting), max(settings.candidates, CANDIDATES_A_PICK * count)
     against = _Bank(job, bank, matcher) if bank else None
-    chosen, seen = Candidates.of(pool.schema.empty_table(), matcher, decided), []
+    chosen, first = Candidates.of(pool.schema.empty_table(), matcher, decided), None
     with job.timed("select"):
         while len(chosen) < count and len(waiting):
             if len(chosen) and len(waiting) > room:
@@ -61,9 +61,9 @@ def select(
             balance = [column.balance(items, job.language) for column in columns]
             excluded = partial(against.excluded, candidates) if against else None
             picks = candidates.pick(count, np.arange(len(chosen)), balance, excluded)
-            chosen, seen = candidates.alone(picks), seen or [fresh]
+            chosen, first = candidates.alone(picks), first or fresh
     job.count(pool_items=size, compared=size - len(waiting), against_bank=bank is not None)
-    tables.write(job, chosen, seen[0], columns, count)
+    tables.write(job, chosen, first, columns, count)
 
 
 def _draws(items: pa.Table) -> Draws:

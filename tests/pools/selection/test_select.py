@@ -159,6 +159,16 @@ def test_verdicts_outrank_scores_from_a_file_and_from_a_workspace(cli, tmp_path)
         assert set(table(tmp_path / name, "items").id) == chosen
 
 
+def test_a_workspaces_leaked_items_are_left_out(cli, examples, bank, tmp_path):
+    cli("sync", examples / "bank.csv", "--workspace", tmp_path / "ws", "--out", tmp_path / "sync")
+    cli("leaks", tmp_path / "ws", "--sources", examples / "collected", "--out", tmp_path / "scan")
+    leaked = set(table(tmp_path / "scan", "retire").id)
+    with pytest.warns(ResultWarning, match="can be had"):
+        known, unknown = (ishspark.select_items(pool, 60) for pool in (tmp_path / "ws", bank))
+    assert leaked & set(unknown.id)
+    assert not leaked & set(known.id)
+
+
 def test_an_encoder_decides_what_is_varied_and_what_is_an_enemy(bank, monkeypatch):
     monkeypatch.setattr(Encoder, "load", lambda *_, **__: WordEncoder())
     old, new = bank[::2], bank[1::2]
