@@ -3,7 +3,6 @@
 python -m benchmarks.scale sizes BANK --items 500000 2000000 [--job enemies]
 python -m benchmarks.scale sizes BANK --items 1000000 --beside CHECKOUT   and another version
 python -m benchmarks.scale exact BANK --items 1000000     beside sparse_dot_topn and brute force
-python -m benchmarks.scale workers BANK --items 1000000   a standalone cluster of one, then two
 python -m benchmarks.scale engines BANK --items 2000      the local engine beside Spark
 """
 
@@ -18,27 +17,27 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
-from sklearn.feature_extraction.text import CountVectorizer
+from scipy import sparse
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
-from benchmarks.measure import ishspark, measure
+from benchmarks.measure import ishspark
+from ishspark.similarity.search.bank import csi_vectors
+from ishspark.text.analyzer import PAPER
 from ishspark.text.tokens import item_text
-from tests.support.cluster import assert_same_tables, running_cluster
 from tests.support.reference import csi_vector
 
-SAMPLE = 2000
+SAMPLE = 1000
 PEER_CHUNKS = [20_000, 100_000, 1_000_000]
 BRUTE_FORCE_SAMPLE = 400
 PLANTED = 1000
-SMALLEST_HEAP, SMALL_BLOCKS = "480m", "256m"
 
 
 def first_items(bank, count, folder):
     part = folder / f"first-{count}.jsonl"
-    with bank.open("rb") as lines, part.open("wb") as file:
-        file.writelines(islice(lines, count))
+    if not part.exists():
+        with bank.open("rb") as lines, part.open("wb") as file:
+            file.writelines(islice(lines, count))
     return part
 
 
@@ -48,8 +47,12 @@ def read_texts(bank):
         return {item["id"]: item_text(item["stem"], item.get("options")) for item in items}
 
 
+def read_pairs(out):
+    return pd.read_parquet(out / "pairs.parquet").sort_values(["id_a", "id_b"], ignore_index=True)
+
+
 def run(job, bank, out, checkout=None):
-    measured = ishspark(job, bank, "--out", out, "--overwrite", checkout=checkout)
+    measured = ishspark(job, bank, "--out", out, checkout=checkout)
     manifest = json.loads((out / "manifest.json").read_text())
     print(f"{job}: {measured}; {manifest['tables'][job]:,} pairs; stages {manifest['timings']}")
     return measured
@@ -60,6 +63,10 @@ def sizes(asked, bank, out):
     if asked.beside:
         other = run(asked.job, bank, out.with_name("other"), asked.beside)
         print(f"{other.seconds / ours.seconds:.1f} times as fast as {asked.beside.name}")
+        if asked.job == "pairs":
+            ours, other = (read_pairs(each) for each in (out, out.with_name("other")))
+            pd.testing.assert_frame_equal(ours, other, rtol=0, atol=1e-9)
+            print("The same pairs, with the same scores")
 
 
 def plant(bank):
@@ -101,19 +108,18 @@ def peer_seconds(unit, rows, chunk):
 def exact(_asked, bank, out):
     planted = plant(bank)
     ours = run("pairs", bank, out)
-    started = time.perf_counter()
     texts = read_texts(bank)
-    stems = CountVectorizer(analyzer=csi_vector, dtype=np.float32).fit_transform(texts.values())
+    stems = sparse.csr_matrix(
+        csi_vectors(PAPER.terms(PAPER.tokens(texts.values())), False), dtype="f4"
+    )
     unit = normalize(stems)
-    preparing = time.perf_counter() - started
     rows = np.random.default_rng(0).permutation(len(texts))[:SAMPLE]
     times = {chunk: peer_seconds(unit, rows, chunk) for chunk in PEER_CHUNKS}
     print("sparse_dot_topn by the rows of a chunk:", {n: round(s) for n, s in times.items()})
     joining = min(times.values())
     print(
-        f"scikit-learn {preparing:.0f} s + sparse_dot_topn {joining:.0f} s (scaled from "
-        f"{len(rows):,} rows): {(preparing + joining) / ours.seconds:.1f} times our whole job; "
-        f"the join alone {joining / ours.seconds:.1f} times"
+        f"Its join alone, scaled from {len(rows):,} rows: {joining:.0f} s, "
+        f"{joining / ours.seconds:.0f} times our whole job"
     )
     ids, lengths, postings = np.array(list(texts)), stems.getnnz(axis=1), stems.T.tocsr()
     expected = set()
@@ -133,22 +139,6 @@ def exact(_asked, bank, out):
     )
 
 
-def workers(asked, bank, out):
-    """Each worker, with its executor and its Python, is held to a core of its own."""
-    run(asked.job, bank, out.with_name("local"))
-    for count in (1, 2):
-        with running_cluster(out.parent, count, "1g", packed=False) as cluster:
-            cluster.executor_memory, pids = SMALLEST_HEAP, cluster.state["pids"][1:]
-            for core, pid in enumerate(pids):
-                for thread in psutil.Process(pid).threads():
-                    os.sched_setaffinity(thread.id, {core})
-            flags = ["--out", out, "--overwrite", "--memory", SMALL_BLOCKS]
-            measured = measure(cluster.command(asked.job, bank, *flags), pids)
-        timings = json.loads((out / "manifest.json").read_text())["timings"]
-        assert_same_tables(out, out.with_name("local"))
-        print(f"{count} worker(s), the local engine's tables: {measured}; stages {timings}")
-
-
 def engines(asked, bank, out):
     command = [asked.job, bank, "--out", out, "--overwrite"]
     runs = [
@@ -160,7 +150,7 @@ def engines(asked, bank, out):
 
 
 def main():
-    trials = {trial.__name__: trial for trial in (sizes, exact, workers, engines)}
+    trials = {trial.__name__: trial for trial in (sizes, exact, engines)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -170,8 +160,8 @@ def main():
     parser.add_argument("--items", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--beside", type=Path, help="a checkout of another version")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        for count in arguments.items:
+    for count in arguments.items:
+        with tempfile.TemporaryDirectory() as scratch:
             print(f"{count:,} items", flush=True)
             bank = first_items(arguments.bank, count, Path(scratch))
             trials[arguments.trial](arguments, bank, Path(scratch, "out"))

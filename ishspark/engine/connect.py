@@ -81,14 +81,16 @@ class ConnectEngine(Engine):
         with suppress(PySparkException):
             self.spark.interruptTag(self._tag)
 
-    def _send(self, value: Any) -> Any:
-        """A small handle, whose `value` each worker loads once. Connect has no broadcast."""
-        if Pickled(value).size > INLINE_BYTES:
-            return Cached(self.scratch.put([value])[0])
-        return Cached(_Inline(cloudpickle.dumps(value)))
+    def _send(self, work: Any) -> Any:
+        """A small handle, whose `value` each worker loads once."""
+        sent = Pickled(work)
+        if sent.size <= INLINE_BYTES:
+            return Cached(_Inline(pickle.dumps(sent, 5)))
+        return self._send_large(sent)
 
-    def _release(self, handle: Any) -> None:
-        discard([handle.stash])
+    def _send_large(self, sent: "Pickled") -> Any:
+        """Connect has no broadcast."""
+        return Cached(self.scratch.put([sent])[0])
 
     def map(
         self,
@@ -105,7 +107,10 @@ class ConnectEngine(Engine):
                 results = [result for _, result in sorted(found, key=lambda each: each[0])]
             else:
                 results = self._collect(self._each(lambda task: [sent.value(task)], tasks), label)
-        self._release(sent)
+        if isinstance(sent, Cached):
+            discard([sent.stash])
+        else:
+            sent.destroy()
         return results
 
     def shuffle(self, split: Split, tasks: Sequence[Any], label: str) -> Shuffled:

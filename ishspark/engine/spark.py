@@ -1,4 +1,4 @@
-"""Spark with a `SparkContext`: work is broadcast, and tasks run without the start of Spark SQL."""
+"""Spark with a `SparkContext`, which has broadcasts and runs tasks without starting Spark SQL."""
 
 import os
 import pickle
@@ -11,9 +11,8 @@ from typing import Any
 from py4j.protocol import Py4JError
 from pyspark.sql import SparkSession
 
-from ishspark.engine.connect import INLINE_BYTES, ConnectEngine, Pickled
+from ishspark.engine.connect import ConnectEngine, Pickled
 from ishspark.engine.progress import following
-from ishspark.engine.scratch import Cached
 from ishspark.errors import InputError
 from ishspark.storage import filesystem
 
@@ -46,10 +45,9 @@ class SparkEngine(ConnectEngine):
         with suppress(Py4JError, OSError):
             self._context.cancelJobsWithTag(self._tag)
 
-    def _send(self, value: Any) -> Any:
-        sent = Pickled(value)
-        if sent.size > INLINE_BYTES and filesystem.can_map(self.scratch.folder or "none://"):
-            return super()._send(value)  # a machine's workers then share one copy
+    def _send_large(self, sent: Pickled) -> Any:
+        if self.scratch.folder and filesystem.can_map(self.scratch.folder):
+            return super()._send_large(sent)  # a machine's workers then share one copy
         # The JVM holds a broadcast whole on its heap while it cuts it into blocks.
         if (size := sent.size) > 0.7 * self._heap_bytes():
             raise InputError(
@@ -58,11 +56,6 @@ class SparkEngine(ConnectEngine):
                 "(spark-submit --driver-memory, or the variable SPARK_DRIVER_MEMORY)"
             )
         return self._context.broadcast(sent)
-
-    def _release(self, handle: Any) -> None:
-        if isinstance(handle, Cached):
-            return super()._release(handle)
-        return handle.destroy()
 
     def _heap_bytes(self) -> int:
         memory = self._context.getConf().get("spark.driver.memory")

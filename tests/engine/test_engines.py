@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import pytest
@@ -23,3 +24,18 @@ def test_every_job_gives_the_tables_of_the_local_engine(demo, tmp_path, flag, na
     finish(start(command, tmp_path))
     assert (engines(demo), engines(out)) == ({"local"}, {name})
     assert_same_tables(out, demo)
+
+
+@pytest.mark.drill
+def test_a_month_on_spark_gives_the_tables_of_the_local_engine(cli, examples, tmp_path):
+    months = []
+    for name, flags in {"local": [], "Spark": ["--master", "local[2]"]}.items():
+        home = shutil.copytree(examples, tmp_path / name)
+        given = ["--bank", home / "bank.csv", "--sources", home / "collected"]
+        assert cli("run", home / "my.toml", "--init", *given).status == 0
+        assert cli("run", home / "my.toml", *flags).status == 3  # there are findings to review
+        [month] = (home / "results").glob("*/")
+        steps = [json.loads(file.read_text()) for file in month.glob("*/manifest.json")]
+        assert [step["engine"]["name"] for step in steps] == [name] * 3
+        months.append(month)
+    assert_same_tables(*months)

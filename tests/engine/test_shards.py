@@ -4,14 +4,16 @@ import sys
 import time
 from concurrent.futures import BrokenExecutor
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from ishspark.engine import local
 from ishspark.engine.choice import engine_of
 from ishspark.engine.grouping import by_key
-from ishspark.engine.scratch import Scratch
+from ishspark.engine.scratch import Scratch, discard
 from ishspark.engine.shards import Shards, gathered, regroup, repeated, runs, save
 from ishspark.errors import InputError
 from ishspark.storage import saved_tables
@@ -106,6 +108,20 @@ def test_a_scratch_file_that_someone_changed_is_never_loaded(engine):
         file.write(b"x")
     with pytest.raises(InputError, match="was changed"):
         stash.load()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("system", "is_mapped"), [("posix", True), ("nt", False)])
+def test_on_windows_a_file_is_never_mapped_so_it_can_be_deleted(
+    engine, monkeypatch, system, is_mapped
+):
+    [stash] = engine.scratch.put([np.arange(9)])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "name", system)
+        numbers = stash.load()
+    assert (stash.file in Path("/proc/self/maps").read_text()) == is_mapped
+    discard([stash])
+    assert numbers.sum() == 36
 
 
 def test_a_total_of_many_cores_is_added_up_in_rounds(engine):

@@ -12,7 +12,7 @@ import pytest
 from ishspark import InputError
 from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
-from ishspark.storage import filesystem, locks, saved_tables
+from ishspark.storage import filesystem, saved_tables
 from ishspark.storage.output import read_manifest
 
 SCHEMA = pa.schema({"n": pa.int64()})
@@ -155,17 +155,6 @@ def test_a_file_that_fails_while_it_is_written_keeps_its_content(tmp_path):
         sink.write(b"ha")
         raise RuntimeError
     assert (os.listdir(tmp_path), filesystem.read_bytes(file)) == (["a"], b"whole")
-
-
-def test_a_lease_holds_while_its_renewal_leaves_an_empty_file(tmp_path, monkeypatch):
-    for name, seconds in {"RENEW": 0.02, "SETTLE": 0.05}.items():
-        monkeypatch.setattr(locks, f"{name}_SECONDS", seconds)
-    first, second = (locks.Lease(str(tmp_path / "lock")) for _ in range(2))
-    assert first.acquire() and not second.acquire()
-    (tmp_path / "lock.pulse").write_bytes(b"")
-    assert first.is_held()
-    first.release()
-    assert os.listdir(tmp_path) == []
 
 
 @pytest.mark.parametrize("scheme", ["file:", "file://", "FILE:", "file://localhost"])

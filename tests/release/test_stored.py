@@ -27,8 +27,33 @@ SAME_ROWS = {
 }
 """What a paper or a stored model decides. Enemies, leaks and training may improve."""
 MAY_IMPROVE = {"find_enemies", "find_leaks"}
-ADVICE = ["advice", "reason", "review", "review_reason"]
+ADVICE = ["reason", "review", "review_reason"]
 """Columns of words for people, and of whom to send to them."""
+
+# Deliberate changes. Each has its upgrade step in the changelog.
+FEWEST_FOR_AN_INTERVAL = 10
+SELECTED = {"heat-transfer": 3, "odd-one-out": 3, "post-operative-fever": 3}
+SELECTED |= {"rectangle-area": 1, "sale-price": 1}  # all their items are enemies
+OWN_VALUE = (
+    "Each usable item has its own value of {}, so expect one more usable item for each value that "
+    "you add there."
+)
+ONE_ITEM = (
+    "Count this model as one item. Only an element that changes what is asked, and with it the "
+    "key, will give more. To bring masked CSI from {} to about 0.67, add {} of the stem. In each, "
+    "replace the same {} fixed words with words that no other version has. More values of {} "
+    "cannot do it."
+)
+AUDIT_ADVICE = {
+    "heat-transfer": OWN_VALUE.format("EVENT"),
+    "odd-one-out": OWN_VALUE.format("GROUP"),
+    "post-operative-fever": OWN_VALUE.format("SCENARIO")
+    + " The wording varies, but the words that change mean much the same.",
+    "rectangle-area": ONE_ITEM.format("1.00", "3 versions", "3 of its 5", "LENGTH, WIDTH"),
+    "sale-price": ONE_ITEM.format(
+        "0.93", "1 version", "8 of its 13", "GOODS, BUYER, PERCENT, PRICE"
+    ),
+}
 
 
 def table(folder, name):
@@ -74,8 +99,30 @@ def test_a_scorer_with_a_rubric_gives_the_same_scores(stored, repeat, each):
 
 def test_an_evaluation_keeps_each_of_its_figures(stored, repeat):
     today, released = (table(each, "metrics") for each in (repeat("evaluate"), stored / "evaluate"))
-    figures = released.drop(columns=["low", "high"])  # a small prompt has no interval
-    assert_same_rows(today[today.metric.isin(released.metric)], figures)
+    sizes = released[released.metric == "responses"].set_index("prompt_id")["value"]
+    released.loc[released.prompt_id.map(sizes) < FEWEST_FOR_AN_INTERVAL, ["low", "high"]] = None
+    assert released.low.any()
+    assert_same_rows(today[today.metric.isin(released.metric)], released)
+
+
+def test_an_audit_selects_items_of_the_pool_that_are_no_enemies(stored, repeat):
+    today, pool = table(repeat("audit"), "items"), table(stored / "generate", "items")
+    picks = today.groupby("model")["pick"].agg(sorted).to_dict()
+    assert picks == {model: list(range(1, count + 1)) for model, count in SELECTED.items()}
+    assert_same_rows(today, pool[pool.id.isin(today.id)].filter(today.columns))
+    assert ishspark.find_enemies(today).empty
+
+
+@pytest.mark.filterwarnings("ignore::ishspark.ResultWarning")
+def test_a_stored_scorer_keeps_the_default_confidence_cut(stored):
+    rows = pd.read_csv(stored / "examples/responses.csv")[["prompt_id", "response"]]
+    rows["response"] = [[t[: len(t) * n // 6] for n in range(2, 6)] for t in rows.response]
+    rows = rows.explode("response", ignore_index=True)  # unfinished answers raise doubts
+    by_default, at_cut, below, above = (
+        ishspark.score_responses(rows, stored / "best-model", min_confidence=cut).review.sum()
+        for cut in (None, 0.6, 0.5, 0.7)
+    )
+    assert below < by_default == at_cut < above
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -83,6 +130,8 @@ def test_a_function_gives_the_same_table(stored, name):
     with chdir(stored):
         today, released = CALLS[name](), table(stored / "calls", name)
     assert today.dtypes[released.columns].to_dict() == released.dtypes.to_dict()
+    if name == "audit_items":
+        released["advice"] = released["model"].map(AUDIT_ADVICE)
     if name not in MAY_IMPROVE:
         assert_same_rows(today, released)
 

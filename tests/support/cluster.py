@@ -22,6 +22,8 @@ class Cluster:
     archive: Path | None
     """Without one, the executors use the libraries that are installed here."""
     executor_memory: str = "2g"
+    cores: int | None = None
+    """How many of its workers a job may use, if not all."""
 
     @property
     def state(self):
@@ -35,7 +37,7 @@ class Cluster:
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.ui.enabled": "false",
             "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -Xms32m",
-            "spark.cores.max": len(self.state["pids"]) - 1,
+            "spark.cores.max": self.cores or len(self.state["pids"]) - 1,
         }
         command = [BIN / "spark-submit", "--master", self.state["master"]]
         command += ["--properties-file", ROOT / "conf" / "spark-cluster.conf"]
