@@ -7,14 +7,12 @@ from typing import Any, Unpack
 from ishspark.api.calls import Call, Frame, Reading
 from ishspark.decisions.files import open_verdicts, read_entries
 from ishspark.errors import InputError
-from ishspark.pools.audit.intake import check_element_columns
 from ishspark.pools.audit.pipeline import audit
 from ishspark.pools.generation.pipeline import generate
 from ishspark.pools.generation.reader import read_models
 from ishspark.pools.selection.known import Known
 from ishspark.pools.selection.pipeline import select
 from ishspark.pools.settings import AuditSettings, GenerateSettings, SelectSettings
-from ishspark.similarity import spaces
 from ishspark.similarity.space.space import Space
 from ishspark.workspace.selection import add_known
 
@@ -63,9 +61,6 @@ def audit_items(
     given = items, bank, space
     with Call("audit", *given, tables=["models"], all_tables=all_tables, **reading) as call:
         source, unrelated = call.items(items), None if bank is None else call.items(bank, "bank")
-        check_element_columns(source.schema.names, settings.elements)
-        if unrelated and not space:
-            space = spaces.of_texts(call.job, unrelated.shards)
         audit(call.job, source, settings, space, unrelated)
     return call.returned()
 

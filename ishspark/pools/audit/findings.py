@@ -26,9 +26,6 @@ RATIO_ITEMS = 100
 MOST_CELLS = 50_000_000
 """The largest matrix that a task holds: 400 MB."""
 
-Sums = dict[tuple[str, int], Cells]
-"""For each measure, `sum x` under 1 and `X'X` under 2."""
-
 
 @dataclass
 class Findings:
@@ -64,7 +61,7 @@ def check_size(items: int, space: Space, settings: AuditSettings) -> None:
 
 def examine(
     items: pa.Table, pool: Pool, settings: AuditSettings, part: int = 0, parts: int = 1
-) -> tuple[Findings, Sums]:
+) -> tuple[Findings, dict[str, Cells]]:
     """`items` are in `intake.SCHEMA` and in random order. A model's only part gives no sums.
 
     What needs only a random share of a model is left to its first part.
@@ -79,13 +76,13 @@ def examine(
         return findings, {}
     texts = pa.table({"stem": items["stem"], "options": pc.binary_join(items["options"], " ")})
     by_text = pc.sort_indices(texts, [("stem", "ascending"), ("options", "ascending")])
-    found: Sums = {}
+    found = {}
     for measure, spread in findings.spreads.items():
         first, second = sums(pool, measure, by_text.to_numpy().astype(np.intp), spread)
         if parts == 1:
             set_mean_and_sd(spread, squared_length([first]), squared_length([second]))
         else:
-            found |= {(measure, 1): first, (measure, 2): second}
+            found |= {f"{measure} x": first, f"{measure} X'X": second}
     return findings, found
 
 
@@ -105,7 +102,7 @@ def _measure_sample(
         )
 
 
-def combine(parts: Sequence[Findings], lengths: Mapping[tuple[str, int], float]) -> Findings:
+def combine(parts: Sequence[Findings], lengths: Mapping[str, float]) -> Findings:
     """A model's parts, in order, with the squared length of each of their sums."""
     whole, *rest = parts
     for part in rest:
@@ -116,5 +113,5 @@ def combine(parts: Sequence[Findings], lengths: Mapping[tuple[str, int], float])
             seen = [score for score in (spread.low, spread.high) if score is not None]
             whole.spreads[measure].widen(np.array(seen))
     for measure, spread in whole.spreads.items() if rest else ():
-        set_mean_and_sd(spread, lengths[measure, 1], lengths[measure, 2])
+        set_mean_and_sd(spread, lengths[f"{measure} x"], lengths[f"{measure} X'X"])
     return whole

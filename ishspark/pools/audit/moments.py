@@ -72,14 +72,13 @@ def sums(pool: Pool, measure: str, order: Rows, spread: Spread) -> tuple[Cells, 
 
     `X'X` is symmetric, so one triangle stands for both, its cells scaled by the root of 2.
     """
-    add_up = _dense_sums if measure == "ish" else _sparse_sums
-    return add_up(pool, measure, order, spread)
+    spread.items = 0
+    return (_dense_sums if measure == "ish" else _sparse_sums)(pool, measure, order, spread)
 
 
 def _dense_sums(pool: Pool, measure: str, order: Rows, spread: Spread) -> tuple[Cells, Cells]:
     size, search = max(1, pool.space.dimensions), ExtremeSearch(spread)
     total, gram = np.zeros(size), np.zeros((size, size), order="F")
-    spread.items = 0
     for start in range(0, len(order), BLOCK):
         block = pool.unit(measure, order[start : start + BLOCK])
         if not (present := has_vector(block)).all():

@@ -35,12 +35,6 @@ def run(
         previous.check_space(space)
     source = job.reader.open_items(inputs, "items")
     unrelated = job.reader.open_items(bank, "bank") if bank else None
-    intake.check_element_columns(source.schema.names, settings.elements)
-    if unrelated and not space:
-        space = spaces.of_texts(job, unrelated.shards)
-        spaces.describe(job, space, ", ".join(bank))
-        if previous:
-            previous.check_space(space)
     audit(job, source, settings, space, unrelated, previous)
 
 
@@ -52,6 +46,12 @@ def audit(
     unrelated: Input | None = None,
     previous: PreviousAudit | None = None,
 ) -> None:
+    intake.check_element_columns(source.schema.names, settings.elements)
+    if unrelated and not space:
+        space = spaces.of_texts(job, unrelated.shards)
+        spaces.describe(job, space, "the bank")
+        if previous:
+            previous.check_space(space)
     named = intake.with_models(job, source)
     with job.timed("families"):
         source = named or families.with_families(job, source, spaces.analyzer(job, space), settings)

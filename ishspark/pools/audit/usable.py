@@ -92,8 +92,7 @@ def write_usable(
     turns = sorted((turn, m, id) for m, own in models.items() for turn, id in enumerate(own.ids))
     wanted = sum(turn < (select or 0) for turn, _, _ in turns)
     ids = pa.array([id for _, _, id in turns[: max(MOST_COUNTED, wanted)]], pa.string())
-    held = _having(source, ids).shards.collect(job.engine, "Taking usable items", threads=True)
-    items = pa.concat_tables(held)
+    items = _having(source, ids).read()
     items = items.take(pc.index_in(ids, items["id"].combine_chunks()))
     usable = _without_enemies(Candidates.of(items, matcher, decided_pairs(job, [source], [])))
     job.count(
