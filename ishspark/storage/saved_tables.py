@@ -81,7 +81,8 @@ def read_where(
     def keys_of(file: str) -> pa.Table:
         return pa.concat_tables(read_part(file, [column]))
 
-    found, files = [], part_files(table)
+    found: list[pa.Table] = []
+    files = part_files(table)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         # Each look-up hashes all the values anew, so one serves many files.
         for first in range(0, len(files), FILES_AT_ONCE):

@@ -76,7 +76,7 @@ def examine(
         return findings, {}
     texts = pa.table({"stem": items["stem"], "options": pc.binary_join(items["options"], " ")})
     by_text = pc.sort_indices(texts, [("stem", "ascending"), ("options", "ascending")])
-    found = {}
+    found: dict[str, Cells] = {}
     for measure, spread in findings.spreads.items():
         first, second = sums(pool, measure, by_text.to_numpy().astype(np.intp), spread)
         if parts == 1:
