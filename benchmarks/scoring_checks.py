@@ -16,7 +16,7 @@ from benchmarks.scoring import BY_POLICY, scored, share
 from benchmarks.scoring_sets import split
 from fitting import gaming_detector, responses
 from fitting.alerts import read_cases
-from ishspark.scoring.scorers.gaming import detector
+from ishspark.scoring.checks import detector
 
 WRITTEN = Path(__file__).parent / "written"
 UNSEEN = {

@@ -17,7 +17,7 @@ from ishspark.scoring.responses.rows import by_prompt
 from ishspark.scoring.responses.survey import Survey
 from ishspark.scoring.responses.words import read_words
 from ishspark.scoring.scorers.evidence import Evidence, Examples
-from ishspark.scoring.scorers.overlap import FEATURES, paper_features
+from ishspark.scoring.lexical.overlap import FEATURES, paper_features
 from ishspark.scoring.scorers.tree import Tree
 from ishspark.scoring.settings import SummarySettings
 from ishspark.scoring.summaries.references import find_references

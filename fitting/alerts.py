@@ -14,9 +14,9 @@ from scipy import optimize, sparse
 from scipy.special import expit, log_expit
 
 from fitting import responses
+from ishspark.scoring.checks.alerts import FILE, STEP, AlertModel, Stretches, word_pairs
+from ishspark.scoring.lexical.texts import Texts
 from ishspark.scoring.responses.words import Reader
-from ishspark.scoring.scorers.alerts.detection import FILE, STEP, AlertModel, Stretches, word_pairs
-from ishspark.scoring.scorers.texts import Texts
 
 CASES = Path(__file__).parent / "written" / "alerts.txt"
 PATTERNS = CASES.with_name("alert_patterns.txt")

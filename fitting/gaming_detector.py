@@ -18,13 +18,13 @@ from fitting.responses import asap, prompts_of, saf, semeval
 from fitting.simulated_facts import simulate
 from fitting.written_rubrics import development
 from ishspark import examples
-from ishspark.scoring.scorers.gaming import detector
-from ishspark.scoring.scorers.gaming.fluency import Fluency, fit_fluency
-from ishspark.scoring.scorers.gaming.games import Games
-from ishspark.scoring.scorers.gaming.screening import Screen
-from ishspark.scoring.scorers.gaming.signals import Signals
+from ishspark.scoring.checks import detector
+from ishspark.scoring.checks.fluency import Fluency, fit_fluency
+from ishspark.scoring.checks.games import Games
+from ishspark.scoring.checks.screening import Screen
+from ishspark.scoring.checks.signals import Signals
+from ishspark.scoring.lexical.reading import Reading
 from ishspark.scoring.scorers.prompt_training import EXEMPLARS, choose_exemplars
-from ishspark.scoring.scorers.reading import Reading
 
 HONEST = "honest"
 FALSE_ALARMS = 0.05
@@ -72,10 +72,11 @@ def measure(prompts, tag_ratios):
     for prompt in prompts:
         for reading, answers in filter(lambda trial: trial[1], trials(prompt)):
             screen, (kinds, typed) = Screen(reading, bool(reading.uses)), zip(*answers, strict=True)
-            texts = reading.read(typed)
-            facts = {"prompt": prompt.id, "kind": kinds, "ruled": ~screen.rules(typed, texts).open}
-            rows = pd.DataFrame(facts | Signals(screen.known, fluency).of(texts))
-            parts.append(rows.iloc[screen.unlike_credited(texts, np.ones(len(texts), bool))])
+            found = screen.rules(typed, reading.read(typed))
+            facts = {"prompt": prompt.id, "kind": kinds, "ruled": ~found.open}
+            signals = Signals(screen.known, fluency).of(found.claims, found.nearness)
+            is_new = screen.unlike_credited(found, np.ones(len(typed), bool))
+            parts.append(pd.DataFrame(facts | signals)[is_new])
     return pd.concat(parts, ignore_index=True)
 
 

@@ -11,6 +11,7 @@ from ishspark.engine.shards import Shards
 from ishspark.job.job import Job
 from ishspark.job.reader import Input
 from ishspark.report.wording import counted
+from ishspark.scoring.lexical.overlap import FEATURES, paper_features
 from ishspark.scoring.responses.intake import open_input, scales_of, some
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.responses.prompt import Prompt
@@ -19,7 +20,6 @@ from ishspark.scoring.responses.rows import by_prompt, in_one_piece, table_of, t
 from ishspark.scoring.responses.sampling import Sampling
 from ishspark.scoring.responses.survey import Survey
 from ishspark.scoring.responses.words import read_words
-from ishspark.scoring.scorers.overlap import FEATURES, paper_features
 from ishspark.scoring.settings import FeaturesSettings, Method, ReferencesSettings, SummarySettings
 from ishspark.scoring.summaries.references import GRAPH_WORDS, Reference, find_references
 from ishspark.scoring.summaries.relations import Lexicon

@@ -9,8 +9,8 @@ from ishspark.report.marking import Text
 from ishspark.report.pairs import inputs_digest
 from ishspark.report.rendering import render_cards, render_page
 from ishspark.report.result import Result, Row, Top
+from ishspark.scoring.checks.alerts import ALERT
 from ishspark.scoring.rating import RatedPrompt, read_prompts
-from ishspark.scoring.scorers.alerts import ALERT
 
 PROMPTS_SHOWN = 400
 QUEUE_SHOWN = 2_000

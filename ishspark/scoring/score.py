@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ishspark.engine import shards
-from ishspark.engine.grouping import by_key
-from ishspark.engine.shards import Shards
 from ishspark.errors import InputError
 from ishspark.job.job import Job
 from ishspark.report.wording import counted
+from ishspark.scoring.checks import drift, identical
+from ishspark.scoring.checks.alerts import ALERT, warning_of
 from ishspark.scoring.responses.intake import carried, open_input, scores_schema, some
 from ishspark.scoring.responses.prompt import Prompt, draws
 from ishspark.scoring.responses.reader import LABELS, response_spec
@@ -28,10 +28,9 @@ from ishspark.scoring.responses.rows import (
     texts_of,
 )
 from ishspark.scoring.responses.rubric import rubric_table
+from ishspark.scoring.responses.sampling import group_prompts
 from ishspark.scoring.responses.survey import Survey
-from ishspark.scoring.scorers import drift, identical, saved_model
-from ishspark.scoring.scorers.alerts import ALERT
-from ishspark.scoring.scorers.alerts.detection import warning_of
+from ishspark.scoring.scorers import saved_model
 from ishspark.scoring.scorers.criteria import CRITERIA_COLUMNS
 from ishspark.scoring.scorers.method import Method
 from ishspark.scoring.scorers.prompt_scorer import Fitted, PromptScorer
@@ -106,7 +105,7 @@ def run(
         source = source.map(lambda rows: rows.sort_by("prompt_id"))
     scored = source.shards.flat_map(scoring.of_shard)
     scored = job.checkpoint("scored", scored, pa.schema([*schema, *working]), "Scoring")
-    groups = _find_identical(job, scored)
+    groups = _find_identical(job, survey)
     scores = scored.map(partial(identical.mark, groups))
     if settings.monitor:
         batch = None if "batch" in schema.names else PurePosixPath(job.out or "").name or None
@@ -147,11 +146,12 @@ def _open_model(job: Job, folder: str) -> Model:
     return model
 
 
-def _find_identical(job: Job, scored: Shards[pa.Table]) -> identical.Groups:
-    columns, is_long = ["prompt_id", "response_id", "signature"], pc.field("signature").is_valid()
-    signed = scored.map(lambda rows: rows.select(columns).filter(is_long))
+def _find_identical(job: Job, survey: Survey) -> identical.Groups:
+    signed = shards.from_saved(job.scratch("scored"), ["prompt_id", "response_id", "signature"])
+    signed = signed.map(lambda rows: rows.filter(pc.field("signature").is_valid()))
     with job.timed("identical"):
-        found = by_key(job.engine, signed, "prompt_id", "Grouping").map(identical.find_groups)
+        grouped = group_prompts(job.engine, signed, survey.sizes()).flat_map(by_prompt)
+        found = grouped.map(lambda group: identical.find_groups(group[1]))
         parts = found.collect(job.engine, "Looking for identical answers", threads=True)
     return {key: number for part in parts for key, number in part.items()}
 

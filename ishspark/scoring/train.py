@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,7 +15,8 @@ from ishspark.job.reader import Input
 from ishspark.models.encoder import Encoder
 from ishspark.models.entailment import Entailment
 from ishspark.report.wording import counted
-from ishspark.scoring import evaluate, gaming_trial
+from ishspark.scoring import evaluate, game_trials
+from ishspark.scoring.checks.alerts import ALERT, warning_of
 from ishspark.scoring.evaluation import release
 from ishspark.scoring.evaluation.tables import comparable
 from ishspark.scoring.evaluation.tally import Tally
@@ -30,18 +32,15 @@ from ishspark.scoring.responses.sampling import Sampling
 from ishspark.scoring.responses.survey import Survey
 from ishspark.scoring.responses.words import Reader
 from ishspark.scoring.scorers import saved_model
-from ishspark.scoring.scorers.alerts import ALERT
-from ishspark.scoring.scorers.alerts.detection import warning_of
 from ishspark.scoring.scorers.decisions import Calibration
 from ishspark.scoring.scorers.method import Method
 from ishspark.scoring.scorers.prompt_scorer import Fitted, PromptScorer
 from ishspark.scoring.scorers.scorer import Model, score_schema
-from ishspark.scoring.scorers.training import FEWEST_RESPONSES
 from ishspark.scoring.settings import DEFAULT_ENTAILMENT, TrainSettings
-from ishspark.scoring.training_stages import Outcome, Stages, train_prompts
+from ishspark.scoring.training import Outcome, Training
 from ishspark.text.languages import ENGLISH
 
-FEW_RESPONSES = 20
+FEWEST_RESPONSES, FEW_RESPONSES = 2, 20
 
 
 class Material(NamedTuple):
@@ -104,25 +103,19 @@ def run(
         job.write_table("rubric", rubrics.rubric_table(prompts))
         _tell_rubric(job, given)
     _tell_sizes(job, given, settings)
-    references = {each.prompt.id: each.references for each in untrained} | dict(
-        outcome.references if outcome else {}
-    )
+    validated = outcome.prompts if outcome else []
+    references = {each.prompt.id: each.references for each in untrained}
+    references |= {each.name: each.references for each in validated}
     source = settings.references if outcome and settings.keep_responses else "sample"
     write_references(job, given.survey, prompts, references, source, settings)
 
-    def games(fitted: Fitted) -> list[gaming_trial.Row]:
-        return gaming_trial.try_games(model, PromptScorer(fitted, method), fitted.prompt, settings)
+    def games(fitted: Fitted) -> list[game_trials.Trial]:
+        return game_trials.try_games(model, PromptScorer(fitted, method), [], settings)
 
     if settings.games:
-        with job.timed("games"):
-            tried = job.engine.map(games, untrained, "Trying games") if untrained else []
-            gaming_trial.write_gaming(
-                job,
-                [
-                    *(outcome.games(model) if outcome else []),
-                    *(row for rows in tried for row in rows),
-                ],
-            )
+        tried = job.engine.map(games, untrained, "Trying games") if untrained else []
+        trials = list(chain(*tried, *(each.games for each in validated)))
+        game_trials.write_gaming(job, model, trials, settings.min_confidence)
     if outcome and settings.keep_responses:
         job.say(
             "The model holds training responses: guard it as you do them, or see --no-responses"
@@ -214,8 +207,8 @@ def _train(
     columns = prepare(source.schema.empty_table()).schema
 
     def trained(name: str, folder: str, way: Method) -> Outcome:
-        stages = Stages(settings, sampling, folder, job.scratch(f"{name}_evidence"))
-        return train_prompts(job, name, stages, way, lexicon, grouped, columns, model)
+        training = Training(model, way, settings, sampling, folder, job.scratch(f"{name}_evidence"))
+        return training.run(job, name, lexicon, grouped, columns)
 
     outcome = trained("rounds", job.writer.folder, method)
     evaluation = evaluate.Evaluation.of(job, outcome.scores, subgroups, settings)

@@ -27,6 +27,8 @@ _AUXILIARY = "do|does|did|is|are|was|were|has|have|had|would|could|should|wo|ca"
 
 _CONTRACTED = re.compile(rf"\b({_AUXILIARY})n['’\"]?t\b|\b(can)not\b")
 _FRENCH_ELIDED = re.compile(r"\bn['’](?=\w)")
+_BARE_AUXILIARY = re.compile(r"\b(is|are|was|were|will|would|can|could|has|have|had|does|do|did)\b")
+_NEGATING = re.compile(r" not\b|n['’]t\b|\bno ")
 _LAST_WORD_DENIES = re.compile(r"\b(?:not|isn'?t|wasn'?t)\W+$")
 _ANY_CONTRACTION = rf"(?:{_AUXILIARY}|must|need)n['’]?t|cannot"
 
@@ -55,6 +57,16 @@ def expand_contractions(folded: str, language: str = ENGLISH) -> str:
     if language == "fr":
         return _FRENCH_ELIDED.sub("ne ", folded)
     return _CONTRACTED.sub(r"\1\2 not", folded) if language == ENGLISH else folded
+
+
+def with_negations(text: str, everywhere: bool) -> str:
+    """English with `not` after its first auxiliary verb, or after each."""
+    return _BARE_AUXILIARY.sub(r"\1 not", text, count=not everywhere)
+
+
+def without_negations(text: str) -> str:
+    """English without its `not`, `n't` and `no`."""
+    return _NEGATING.sub(" ", text)
 
 
 def is_negated(text: str, language: str = ENGLISH, *, question: bool = False) -> bool:

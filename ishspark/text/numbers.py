@@ -93,7 +93,7 @@ def split_at_numbers(text: str, language: str, by_value: bool) -> Iterator[tuple
     text, end = plain_numbers(text, language), 0
     for match in _NUMBER.finditer(text):
         digits = match["digits"]
-        if by_value:
+        if by_value and not (digits.isascii() and digits.isdigit() and digits[0] != "0"):
             digits = as_decimal(sum(map(Fraction, digits.split()), Fraction()))
         yield text[end : match.start()], "-" * (match["sign"] == "-" and digits != "0") + digits
         end = match.end()

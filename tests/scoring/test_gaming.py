@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ishspark.scoring.scorers.gaming.games import Games
-from ishspark.scoring.scorers.gaming.screening import Screen, settled
-from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.checks.games import Games
+from ishspark.scoring.checks.screening import Screen, settled
+from ishspark.scoring.lexical.reading import Reading
 from tests.support.scoring import example_prompt, make_prompt
 
 

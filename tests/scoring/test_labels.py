@@ -1,9 +1,9 @@
 import pytest
 
 from ishspark.errors import InputError
+from ishspark.scoring.lexical.reading import Reading
 from ishspark.scoring.responses.labels import Scale, collapse, find_scales
 from ishspark.scoring.responses.words import read_words
-from ishspark.scoring.scorers.reading import Reading
 from tests.support.scoring import make_prompt
 
 

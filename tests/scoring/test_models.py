@@ -3,29 +3,29 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 from sklearn.kernel_ridge import KernelRidge
 
 from ishspark.models import word_vectors
+from ishspark.scoring.checks import drift
+from ishspark.scoring.lexical.reading import Reading
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.scorers import drift, focus, prompt_training
-from ishspark.scoring.scorers.decisions import Calibration, Stretch, count_outcomes, decide
+from ishspark.scoring.scorers import focus, prompt_training
+from ishspark.scoring.scorers.decisions import Calibration, Rule, Stretch, count_outcomes
 from ishspark.scoring.scorers.method import Method
-from ishspark.scoring.scorers.network import Choices, Network
 from ishspark.scoring.scorers.prompt_scorer import PromptScorer
-from ishspark.scoring.scorers.prompt_training import PromptTrainer
-from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.scorers.prompt_training import PromptTrainer, Round
 from ishspark.scoring.scorers.ridge import NOISE, PRIOR, Ridge, fit_on_exemplars
-from ishspark.scoring.scorers.stack import Stack
-from ishspark.scoring.scorers.training import fit_prompt
+from ishspark.scoring.scorers.stack import Choices, Network, Stack
 from ishspark.scoring.scorers.tree import LEAF, prune
 from ishspark.scoring.settings import TrainSettings
+from ishspark.scoring.training import Rounds
 from tests.support.scoring import example_prompt, make_prompt
 
 
 def cross_validated(prompt):
-    rounds = fit_prompt(prompt, TrainSettings(folds=3), {}, Method())[1]
-    return rounds.cross_validate([Stack.fit([rounds.examples(k)], 0) for k in range(3)])
+    rounds = Rounds.fit(prompt, TrainSettings(folds=3), {}, Method())[0]
+    return rounds.cross_validate([Stack.fit([rounds.examples(k)], 0) for k in range(3)])[0]
 
 
 @pytest.mark.parametrize("held", [[], [2, 7, 8]])
@@ -48,33 +48,41 @@ def test_a_saved_prompt_sees_new_responses_as_training_saw_held_out_ones(example
     monkeypatch.setattr(prompt_training, "EXEMPLARS", 12)
     monkeypatch.setattr(focus, "FEWEST_RESPONSES", 30)
     prompt, held = example_prompt(examples, "ICE"), np.arange(0, 36, 5)
-    trained = PromptTrainer(prompt, Method(), lambda _: []).without(held)
+    trained = Round(PromptTrainer(prompt, Method(), lambda _: []), held)
     fitted = trained.fitted()
     assert len(fitted.prompt.responses) == 12
     # The same spelling as in training, which had all responses to go by.
     uses = Reading(prompt).uses
     spelling = {"words": np.array([*uses]), "word_uses": np.array([*uses.values()])}
     scorer = PromptScorer(fitted._replace(arrays=fitted.arrays | spelling), Method())
-    found = next(scorer.examine(prompt.take(held).responses)).evidence
+    found = next(scorer.examine(prompt.take(held).responses))[1]
     assert found.by_label == pytest.approx(trained.evidence.by_label[held], abs=2e-3)
     assert found.general == pytest.approx(trained.evidence.general[held], abs=1e-5)
 
 
 def test_an_answer_that_is_a_0_or_a_2_does_not_get_a_1():
     chances = np.array([[0.52, 0.02, 0.46], [0.4, 0.3, 0.3]])
-    assert decide(chances, Scale(tuple("012"), "2", "0"), Stretch(rare=(1,))).codes.tolist() == [
-        0,
-        1,
-    ]
+    rule = Rule(Stretch(rare=(1,)))
+    assert rule.decide(chances, Scale(tuple("012"), "2", "0")).codes.tolist() == [0, 1]
+
+
+def test_a_close_call_goes_to_the_rare_label_with_its_own_probability():
+    chances, scale = np.array([[0.45, 0.55], [0.2, 0.8]]), Scale(("0", "1"), "1", "0")
+    decisions = Rule.fit(chances, scale, np.repeat([0, 1], [5, 60])).decide(chances, scale)
+    assert (decisions.codes.tolist(), decisions.probabilities.tolist()) == ([0, 1], [0.45, 0.8])
+    assert Rule().decide(chances, scale).codes.tolist() == [1, 1]
 
 
 def test_the_network_recovers_known_probabilities():
-    random = np.random.default_rng(0)
-    features = random.normal(size=(6_000, 2))
-    choices = Choices(features, np.ones((6_000, 1)), np.zeros(6_000), np.full(3_000, 2))
-    truth = choices.softmax(features @ [1.5, -1])
-    network = Network.fit(choices, (random.random(3_000) < truth[1::2]).astype(int), 0)
-    assert np.abs(network.probabilities(choices) - truth).mean() < 0.02
+    random, ones = np.random.default_rng(0), np.ones((6_000, 1))
+    features = random.normal(1, size=(3_000, 2, 2))
+    choices = Choices(
+        np.hstack([ones, features.reshape(-1, 2)]), ones, np.zeros(6_000), np.full(3_000, 2)
+    )
+    truth = softmax(features @ [1.5, -1], axis=1)
+    network = Network.fit(choices, (random.random(3_000) < truth[:, 1]).astype(int), 0)
+    found = softmax(network.logits([np.ones((1, 2, 1)), features]), axis=1)
+    assert np.abs(found - truth).mean() < 0.02
 
 
 def test_cross_validation_finds_nothing_in_random_labels():
@@ -103,12 +111,12 @@ def test_the_barest_prompts_can_be_trained(labelled):
 
 def test_evidence_does_not_depend_on_the_batch(examples):
     prompt = example_prompt(examples, "ICE")
-    trained = PromptTrainer(prompt, Method(), lambda _: []).without(np.zeros(0, int))
+    trained = Round(PromptTrainer(prompt, Method(), lambda _: []), np.zeros(0, int))
     scorer = PromptScorer(trained.fitted(), Method())
     texts = example_prompt(examples, "SEASON").responses[:3] + prompt.responses[:3]
-    together = next(scorer.examine(texts)).evidence
+    together = next(scorer.examine(texts))[1]
     for row, text in enumerate(texts):
-        alone = next(scorer.examine([text])).evidence
+        alone = next(scorer.examine([text]))[1]
         assert np.array_equal(alone.by_label[0], together.by_label[row])
         assert np.array_equal(alone.general[0], together.general[row])
 
@@ -125,7 +133,7 @@ def test_calibration_undoes_overconfidence():
     claimed = random.uniform(0.3, 0.98, 20_000)
     truth = expit(0.5 * logit(claimed) - 0.2)
     calibration = Calibration.fit(count_outcomes(claimed, random.random(20_000) < truth))
-    assert calibration.apply(claimed) == pytest.approx(truth, abs=0.02)
+    assert calibration.confidence(claimed) == pytest.approx(truth, abs=0.02)
 
 
 def test_drift_is_told_from_chance():

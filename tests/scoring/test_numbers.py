@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import ishspark
+from ishspark.scoring.lexical.reading import Reading, with_fitting_reader
+from ishspark.scoring.lexical.texts import Texts
 from ishspark.scoring.responses.words import Reader
-from ishspark.scoring.scorers.reading import Reading, with_fitting_reader
-from ishspark.scoring.scorers.texts import Texts
 from tests.support.scoring import FAULTS, make_prompt, succeeded
 
 words = Reader(numbers="values").words

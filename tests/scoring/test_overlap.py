@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ishspark.scoring.scorers.ngrams import GramSets, symbols_of
-from ishspark.scoring.scorers.overlap import overlap_measures, overlap_tokens, paper_features
+from ishspark.scoring.lexical.ngrams import GramSets, symbols_of
+from ishspark.scoring.lexical.overlap import overlap_measures, overlap_tokens, paper_features
 from ishspark.scoring.summaries.references import Reference
 from ishspark.text.tokens import Tokens
 from tests.support.scoring import make_prompt
@@ -59,7 +59,7 @@ def test_shared_grams_equal_set_intersections(known, new):
         (symbols_of(word for text in side for word in text), np.array(list(map(len, side))))
         for side in (new, known)
     ]
-    for plain, hashed, size in [(runs, GramSets.of_runs, [1, 3]), (pairs, GramSets.of_pairs, 2)]:
-        ours, theirs = (hashed(*side, size) for side in sides)
+    for plain, sizes, reach in [(runs, [1, 3], 1), (pairs, [2], 2)]:
+        ours, theirs = (GramSets.of(*side, sizes, reach) for side in sides)
         wanted = [[len(plain(a) & plain(b)) for b in known] for a in new]
         assert ours.shared(theirs).tolist() == wanted

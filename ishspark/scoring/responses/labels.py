@@ -101,9 +101,10 @@ class Scale:
         labels.update(map(str, whole) if len(whole) <= MAX_LABELS else ())
         return sorted(labels, key=float) if len(labels) <= 2 * MAX_LABELS else list(self.labels)
 
-    def codes(self, labels: Iterable[str]) -> NDArray[np.int64]:
+    def codes(self, labels: Sequence[str]) -> NDArray[np.int64]:
         places = {name_key(label): place for place, label in enumerate(self.labels)}
-        return np.array([places[name_key(label)] for label in labels], np.int64)
+        spelt = {label: places[name_key(label)] for label in set(labels)}
+        return np.array([spelt[label] for label in labels], np.int64)
 
 
 def find_scales(

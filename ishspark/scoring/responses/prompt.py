@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
@@ -53,7 +54,7 @@ class Prompt:
         """In an order that does not depend on the order in which the responses came."""
         return self.take(np.argsort(draws(seed, self.ids, self.responses)))
 
-    @property
+    @cached_property
     def codes(self) -> NDArray[np.int64]:
         """Each response's label, as its place on the scale."""
         return self.scale.codes(self.labels)

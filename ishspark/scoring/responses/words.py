@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,12 +27,21 @@ CAPITAL = "\u02c6"
 SYMBOL = regex.compile(r"""([^\w\s\p{M}.,?"+=<>/*%-])""")
 """One that words do not otherwise keep, and that is no mere end of a clause."""
 REMEMBERED_RUNS = 200_000
+FEW_TEXTS = 8
 _PRIMES = str.maketrans("’′`´", "''''")
 _SHORT_WORD = re.compile(r"\b\w{1,6}\b")
-_BEFORE_NUMBER = re.compile(rf"(?:\b(?:an?|and|point|minus|negative)|[-{DASHES}])\Z")
-_ALONE, _LEADS, _NUMERIC, _IN_CONTEXT = range(4)
-"""A run of text between spaces is read alone; may lead a number; may be part of one; or must be
-read with its whole text."""
+_SIGN = re.compile(rf"(?:\b(?:point|minus|negative)|[-{DASHES}])\Z")
+_ARTICLE = re.compile(r"\b(?:an?|and)\Z")
+_ALWAYS, _NUMERIC, _WHOLE, _NEVER = range(4)
+
+
+class _Run(NamedTuple):
+    """Text between spaces. It joins the run before if that one `leads` what it `follows` as."""
+
+    words: Words
+    follows: int = _NEVER
+    """A whole number in digits joins only a sign; `000`, `1/2` or `two` also a number or `a`."""
+    leads: int = _ALWAYS
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,7 @@ class Reader:
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
         """The `words` of many texts. Most runs between spaces recur, and are read once."""
-        if self.symbols or self.cased:
+        if self.symbols or self.cased or len(texts) < FEW_TEXTS:
             return Tokens.from_lists(map(self.words, texts))
         split = pc.split_pattern(pa.array(texts, pa.large_string()), " ")
         runs, offsets = split.flatten().dictionary_encode(), split.offsets.to_numpy()
@@ -79,23 +88,21 @@ class Reader:
             known.get(run) or known.setdefault(run, self._read_run(run))
             for run in runs.dictionary.to_pylist()
         ]
-        kinds = np.array([kind for _, kind in read], np.int8)[codes]
-        rows = np.arange(len(texts)).repeat(np.diff(offsets))
-        joins = kinds == _IN_CONTEXT
-        joins[1:] |= (kinds[:-1] != _ALONE) & (kinds[1:] == _NUMERIC) & (rows[:-1] == rows[1:])
+        words, follows, leads = zip(*read, _Run([]), strict=True)
+        follows, leads = (np.array(kinds, np.int8)[codes] for kinds in (follows, leads))
+        rows, joins = np.arange(len(texts)).repeat(np.diff(offsets)), follows == _ALWAYS
+        joins[1:] |= (leads[:-1] >= follows[1:]) & (rows[:-1] == rows[1:])
         whole = np.unique(rows[joins])
         # A text in which a number may span a space stands as one more run, in place of its own.
-        pieces = Tokens.from_lists(
-            chain((words for words, _ in read), [[]], (self.words(texts[row]) for row in whole))
-        )
+        pieces = Tokens.from_lists([*words, *(self.words(texts[row]) for row in whole)])
         codes = np.where(np.isin(rows, whole), len(read), codes)
         codes[offsets[whole]] = len(read) + 1 + np.arange(len(whole))
         spelt = pieces.take(codes)
         return Tokens(spelt.words, spelt.codes, spelt.offsets[offsets])
 
-    def _read_run(self, run: str) -> tuple[Words, int]:
+    def _read_run(self, run: str) -> _Run:
         if run.isascii() and run.isdigit() and run[0] != "0" and len(run) <= 30:
-            return [run], _NUMERIC
+            return _Run([run], _WHOLE, _NUMERIC)
         word = run.lower().strip('.,;:!?()"')
         is_plain = (
             self.language == ENGLISH
@@ -107,10 +114,11 @@ class Reader:
         )
         words, folded = ([word], run.lower()) if is_plain else (self.words(run), fold(run))
         if " " in folded or "half" in folded:
-            return words, _IN_CONTEXT
-        if not is_plain and any(map(number_words.may_be_number, words)):
-            return words, _NUMERIC
-        return words, _LEADS if _BEFORE_NUMBER.search(folded) else _ALONE
+            return _Run(words, _ALWAYS)
+        is_numeric = not is_plain and any(map(number_words.may_be_number, words))
+        leads = _NUMERIC if is_numeric or _ARTICLE.search(folded) else _ALWAYS
+        follows = _NUMERIC if is_numeric else _NEVER
+        return _Run(words, follows, _WHOLE if _SIGN.search(folded) else leads)
 
     def stems(self, words: Words) -> Words:
         return [self._stems.get(word) or self._stem(word) for word in words]
@@ -131,7 +139,7 @@ read_words = Reader().words
 
 
 @cache
-def _remembered(reader: Reader) -> dict[str, tuple[Words, int]]:
+def _remembered(reader: Reader) -> dict[str, _Run]:
     return {}
 
 
@@ -163,7 +171,7 @@ def _with_capitals_marked(word: re.Match[str]) -> str:
 
 def could_be_word(word: str) -> bool:
     """Whether it is English or spelt as English is. Digits and other scripts cannot be judged."""
-    if word in known_words() or not word.isascii() or not any(map(str.isalpha, word)):
+    if not word.islower() or word in known_words() or not word.isascii():
         return True
     usual, bounded = _english_triples(), f" {word} "
     return sum(bounded[at : at + 3] in usual for at in range(len(word))) >= 0.85 * len(word)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ishspark.scoring.lexical.ngrams import GramSets, Hashes
+from ishspark.scoring.lexical.texts import CONTENT, VIEWS, Floats
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.scorers.label_features import estimate_features
-from ishspark.scoring.scorers.ngrams import GramSets, Hashes
 from ishspark.scoring.scorers.ridge import PRIOR, Ridge
-from ishspark.scoring.scorers.texts import CONTENT, VIEWS, Floats
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -21,7 +21,7 @@ FEWEST_SHARING = 3
 
 def choose_terms(views: Sequence[GramSets], rows: NDArray[np.int64], fewest: int) -> Arrays:
     """Those that `fewest` of some texts hold."""
-    counted = np.isin(np.arange(views[0].count), rows).astype(np.float32)
+    counted = np.isin(np.arange(len(views[0].sizes)), rows).astype(np.float32)
     kept = [view.keys[view.members.T @ counted >= fewest] for view in views]
     return {"term_views": np.repeat(VIEWS, list(map(len, kept))), "term_keys": np.concatenate(kept)}
 

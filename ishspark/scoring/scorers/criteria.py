@@ -15,11 +15,11 @@ from rapidfuzz import fuzz, process
 from scipy import sparse
 from scipy.special import expit, logsumexp
 
+from ishspark.scoring.lexical.reading import Reading
+from ishspark.scoring.lexical.texts import Floats
 from ishspark.scoring.responses.rows import schema_of
 from ishspark.scoring.responses.words import Words
 from ishspark.scoring.scorers.common_terms import Arrays
-from ishspark.scoring.scorers.reading import Reading
-from ishspark.scoring.scorers.texts import Floats
 from ishspark.scoring.scorers.totals import Totals
 
 # For a constant, the share of its words, of its word pairs, a negation, and entailment.

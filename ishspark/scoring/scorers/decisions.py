@@ -3,15 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import special
 
+from ishspark.scoring.lexical.texts import Floats
 from ishspark.scoring.responses.labels import Scale
-from ishspark.scoring.scorers.texts import Floats
+from ishspark.scoring.responses.rows import replaced
 
 MAX_STRETCH = 2.0
 RARE = 0.3
 """A label is rare if it has under this part of an even share of a prompt's responses."""
+BALANCE, ADDED_COUNT = 0.3, 10
+"""A label's probability is divided by its count in training, plus the second, to this power."""
 CONFIDENCE_BINS = 100
 
 
@@ -52,8 +56,13 @@ class Calibration(NamedTuple):
         best = optimize.minimize(loss, [0, 1], bounds=[(None, None), (0.1, None)])
         return cls(*best.x.round(6).tolist())
 
-    def apply(self, probabilities: Floats) -> Floats:
-        return special.expit(self.intercept + self.slope * special.logit(probabilities.clip(0, 1)))
+    def confidence(self, probabilities: Floats) -> Floats:
+        logits = special.logit(probabilities.clip(0, 1))
+        return special.expit(self.intercept + self.slope * logits).round(4)
+
+    def apply(self, scores: pa.Table) -> pa.Table:
+        confidence = self.confidence(scores["confidence"].to_numpy())
+        return replaced(scores, "confidence", pa.array(confidence))
 
 
 class Decisions(NamedTuple):
@@ -64,23 +73,34 @@ class Decisions(NamedTuple):
     """NaN for named labels."""
 
 
-def decide(probabilities: Floats, scale: Scale, stretch: Stretch | None) -> Decisions:
-    """With a stretch, the label nearest to the continuous score. Else the most probable.
+class Rule(NamedTuple):
+    """How a label is chosen. By default, it is the most probable."""
 
-    Where raters seldom give a 1, an answer that is a 0 or a 2 should not get one. So a rare label
-    is passed over if it has a likelier one on each side.
-    """
-    codes, continuous = probabilities.argmax(axis=1), np.full(len(probabilities), np.nan)
-    if (values := scale.values) is not None:
-        intercept, slope, rare = stretch or Stretch()
-        expected = intercept + slope * probabilities @ values
-        continuous = expected.clip(values[0], values[-1]).round(4)
-        if stretch:
-            below = np.maximum.accumulate(probabilities, axis=1)
-            above = np.maximum.accumulate(probabilities[:, ::-1], axis=1)[:, ::-1]
-            is_passed = (probabilities < np.minimum(below, above)) & np.isin(values, rare)
-            codes = np.where(is_passed, np.inf, abs(continuous[:, None] - values)).argmin(axis=1)
-    return Decisions(codes, probabilities[np.arange(len(codes)), codes], continuous)
+    stretch: Stretch | None = None
+    """For three or more numbers: the label that is nearest to the stretched score."""
+    counts: tuple[int, ...] = ()
+    """For other labels. The most probable one would give a rare label less often than people do."""
+
+    @classmethod
+    def fit(cls, probabilities: Floats, scale: Scale, codes: NDArray[np.int64]) -> "Rule":
+        if scale.values is not None and len(scale.values) > 2:
+            return cls(Stretch.fit(probabilities, scale.values, codes))
+        return cls(None, tuple(np.bincount(codes, minlength=len(scale.labels)).tolist()))
+
+    def decide(self, probabilities: Floats, scale: Scale) -> Decisions:
+        codes = (probabilities / np.add(self.counts or 0, ADDED_COUNT) ** BALANCE).argmax(axis=1)
+        continuous = np.full(len(probabilities), np.nan)
+        if (values := scale.values) is not None:
+            intercept, slope, rare = self.stretch or Stretch()
+            expected = intercept + slope * probabilities @ values
+            continuous = expected.clip(values[0], values[-1]).round(4)
+            if self.stretch:
+                # Where raters seldom give a 1, an answer that is a 0 or a 2 should not get one.
+                below = np.maximum.accumulate(probabilities, axis=1)
+                above = np.maximum.accumulate(probabilities[:, ::-1], axis=1)[:, ::-1]
+                is_passed = (probabilities < np.minimum(below, above)) & np.isin(values, rare)
+                codes = np.where(is_passed, np.inf, abs(continuous[:, None] - values)).argmin(1)
+        return Decisions(codes, probabilities[np.arange(len(codes)), codes], continuous)
 
 
 def count_outcomes(probabilities: Floats, is_right: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -4,11 +4,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ishspark.scoring.lexical.ngrams import Hashes, keys_of, symbols_of
+from ishspark.scoring.lexical.reading import Reading
+from ishspark.scoring.lexical.texts import Floats, Texts
 from ishspark.scoring.responses.labels import Scale
+from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.responses.rows import schema_of
-from ishspark.scoring.scorers.ngrams import Hashes, keys_of, look_up, symbols_of
-from ishspark.scoring.scorers.reading import Reading
-from ishspark.scoring.scorers.texts import Floats, Texts
 
 EXPLANATION = schema_of("next_label next_probability:f raised_by lowered_by nearest_ids:l")
 WORDS_NAMED = 5
@@ -23,25 +24,24 @@ def explain(
     texts: Texts,
     probabilities: Floats,
     codes: NDArray[np.int64],
-    reading: Reading,
+    prompt: Prompt,
     stem_weights: tuple[Hashes, Floats],
     nearness: NDArray[np.float32],
-) -> pa.Table:
-    """`codes` are the chosen labels. `nearness` has a column for each response that is known."""
-    scale, rows = reading.prompt.scale, np.arange(len(codes))
+) -> list[pa.Array]:
+    """`EXPLANATION`. `codes` are the chosen labels. `nearness` has a column for each exemplar."""
+    scale, rows = prompt.scale, np.arange(len(codes))
     others = probabilities.copy()
     others[rows, codes] = -1
     second, is_alone = others.argmax(axis=1), np.full(len(codes), len(scale.labels) < 2)
-    effects = look_up(stem_weights[0], stem_weights[1] @ _credit(scale), keys_of(texts.symbols))
+    effects = texts.look_up(stem_weights[0], stem_weights[1] @ _credit(scale))
     effects = (effects * texts.is_term).round(6)
     least = np.maximum(LEAST_EFFECT, LEAST_SHARE * texts.most(abs(effects)))[texts.rows]
-    columns = [
+    return [
         pa.array(scale.labels).take(pa.array(second, mask=is_alone)),
         pa.array(others[rows, second].round(4), mask=is_alone),
         *(_strongest(texts, side, least) for side in (effects, -effects)),
-        _nearest(nearness, pa.array(reading.prompt.ids, pa.string())),
+        _nearest(nearness, pa.array(prompt.ids, pa.string())),
     ]
-    return pa.table(columns, schema=EXPLANATION)
 
 
 def given_stem_weights(reading: Reading, references: Texts) -> tuple[Hashes, Floats]:

@@ -1,18 +1,15 @@
 """A Gaussian kernel on the n-grams that best tell a prompt's labels apart."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ishspark.scoring.scorers.ngrams import GramSets, Hashes
+from ishspark.scoring.lexical.ngrams import GramSets, Hashes
+from ishspark.scoring.lexical.texts import VIEWS, Floats, Rows
 from ishspark.scoring.scorers.ridge import PRIOR, Kernel, Ridge, fit_on_exemplars
-from ishspark.scoring.scorers.texts import VIEWS, Floats
-
-Rows = NDArray[np.int64]
 
 FEWEST_RESPONSES = 200
 """With fewer, choosing n-grams gains nothing."""
@@ -33,16 +30,12 @@ class Focus:
     width: NDArray[np.float32]
     duals: Floats
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Focus":
-        return cls(*(arrays[field.name] for field in fields(cls)))
-
-    def indicators(self, texts: Sequence[GramSets]) -> NDArray[np.float32]:
+    def indicators(self, texts: Sequence[GramSets]) -> sparse.csr_array:
         """One where a text holds one of the chosen n-grams."""
         chosen = [texts[view].select(self.keys[self.views == view]) for view in VIEWS]
-        return sparse.hstack(chosen, format="csc").toarray()
+        return sparse.hstack(chosen, format="csr")
 
-    def predict(self, indicators: NDArray[np.float32], known: NDArray[np.float32]) -> Floats:
+    def predict(self, indicators: sparse.csr_array, known: NDArray[np.float32]) -> Floats:
         kernel = np.exp(_distances(indicators, known, self.weights) / -self.width)
         return (kernel + np.float32(PRIOR)) @ self.duals
 
@@ -52,15 +45,11 @@ class FocusTrainer:
         self, texts: Sequence[GramSets], ridge: Ridge, targets: Floats, values: Floats | None
     ) -> None:
         """`ridge` is the fit to all n-grams, which says which of them matter given the others."""
-        kept = [np.diff(view.starts) >= FEWEST_HOLDERS for view in texts]
+        kept = [view.holders >= FEWEST_HOLDERS for view in texts]
         keys = [view.keys[keep] for view, keep in zip(texts, kept, strict=True)]
         self._views, self._keys = np.repeat(VIEWS, list(map(len, keys))), np.concatenate(keys)
-        held = [view.members[:, keep] for view, keep in zip(texts, kept, strict=True)]
-        self._members, self._ridge, self._targets = (
-            sparse.hstack(held, format="csc"),
-            ridge,
-            targets,
-        )
+        held = [view.select(own) for view, own in zip(texts, keys, strict=True)]
+        self._members, self._ridge, self._targets = sparse.hstack(held).tocsc(), ridge, targets
         # The n-grams should tell the score if it is a number, and else each label.
         self._told = np.eye(targets.shape[1]) if values is None else values[:, None] - values.mean()
         self._inner: dict[bytes, Floats] = {}
@@ -88,8 +77,8 @@ class FocusTrainer:
         merit *= VIEW_WEIGHTS[self._views]
         chosen = np.sort(np.argsort(-merit.round(9), kind="stable")[:GRAMS])
         weights = np.round(merit[chosen] * TOTAL / (merit[chosen].sum() + 1e-9)).astype(np.float32)
-        indicators = self._members[:, chosen].toarray()
-        distances = _distances(indicators, indicators[exemplars], weights)
+        indicators = self._members[:, chosen].tocsr()
+        distances = _distances(indicators, indicators[exemplars].toarray(), weights)
         width = np.array(distances[kept].mean() + 1, np.float32)
         kernel = np.exp(distances / -width)
         duals, estimates = fit_on_exemplars(kernel, exemplars, kept, self._targets, NOISE)
@@ -97,7 +86,7 @@ class FocusTrainer:
 
 
 def _distances(
-    indicators: NDArray[np.float32], known: NDArray[np.float32], weights: NDArray[np.float32]
+    indicators: sparse.csr_array, known: NDArray[np.float32], weights: NDArray[np.float32]
 ) -> Kernel:
     """The weight of the n-grams that only one of two texts holds."""
     return (

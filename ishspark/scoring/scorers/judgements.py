@@ -9,8 +9,8 @@ from rapidfuzz import fuzz, process, utils
 from scipy.special import softmax
 
 from ishspark.models.entailment import VERDICTS, Pair
+from ishspark.scoring.lexical.texts import Floats
 from ishspark.scoring.responses.prompt import Prompt
-from ishspark.scoring.scorers.texts import Floats
 
 Judge = Callable[[Sequence[Pair]], NDArray[np.floating]]
 

@@ -12,12 +12,12 @@ from ishspark.scoring.scorers.judgements import Judge
 
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Covers the features too: saved weights mean nothing once those are computed differently.
 
-Format 2 keeps every training response, estimates as `early_formats` does, and has no policy. Format
-1 also reads numbers as plain tokens, corrects fewer words, and has no features of containment or of
-telling words.
+Format 3 has no features of key words, and chooses the most probable label. Format 2 also keeps
+every training response (see `EarlyPromptModel`), and has no policy. Format 1 also reads numbers as
+plain tokens, corrects fewer words, and has no features of containment or of telling words.
 """
 
 

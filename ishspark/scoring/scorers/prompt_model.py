@@ -6,27 +6,28 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ishspark.scoring.scorers import early_formats
-from ishspark.scoring.scorers import label_features as by_label
-from ishspark.scoring.scorers.comparison import Comparison, Vectors
+from ishspark.scoring.lexical.ngrams import Hashes
+from ishspark.scoring.lexical.reading import Reading
+from ishspark.scoring.lexical.texts import CONTENT, Floats, Texts
+from ishspark.scoring.scorers.comparison import (
+    Comparison,
+    Vectors,
+    beyond_question,
+    general_features,
+)
 from ishspark.scoring.scorers.evidence import Evidence
 from ishspark.scoring.scorers.focus import Focus
 from ishspark.scoring.scorers.judgements import Judgements
-from ishspark.scoring.scorers.label_features import LeftOut, Scored
+from ishspark.scoring.scorers.label_features import Scored, label_features
 from ishspark.scoring.scorers.method import Method
-from ishspark.scoring.scorers.ngrams import Hashes
-from ishspark.scoring.scorers.reading import Reading
 from ishspark.scoring.scorers.ridge import (
     PRIOR,
     GramWeights,
-    Kernel,
+    gram_kernels,
     meaning_kernel,
     spread_kernel,
 )
-from ishspark.scoring.scorers.sample_features import beyond_question, general_features
-from ishspark.scoring.scorers.texts import CONTENT, Floats, Texts
 from ishspark.scoring.scorers.word_likeness import KeyWords, Terms
 from ishspark.scoring.scorers.wording import hashed_terms, meaning_gaps
 from ishspark.text.tokens import Tokens
@@ -36,11 +37,11 @@ class Examined(NamedTuple):
     """All that is known of some texts before any label is used."""
 
     texts: Texts
+    terms: Terms
     pairs: Comparison
     """Against the responses and the samples."""
     evidence: Evidence
     """With nothing `by_label`."""
-    terms: Terms | None
     judged: Judgements | None
 
 
@@ -55,130 +56,126 @@ class PromptModel:
         prompt = self._prompt = reading.prompt
         self._reading, self._method, self._arrays = reading, method, arrays
         added = [beyond_question(sample, reading.question) for sample in reading.samples]
-        given = Texts.of(reading.reader, [*reading.samples, *added, reading.question])
-        self.known = Texts.concat([reading.responses, given])
-        self.codes = prompt.scale.codes([*prompt.labels, *[prompt.scale.top] * len(added)])
-        self._terms = Terms.of(self.known) if method.version > 2 else None
-        self.vectors = arrays.get("vectors")
+        self._known = reading.responses.followed_by([*reading.samples, *added, reading.question])
+        self._codes = prompt.scale.codes([*prompt.labels, *[prompt.scale.top] * len(added)])
+        self._terms, self.vectors = Terms.of(self._known), arrays.get("vectors")
         if self.vectors is None:
             texts = [*prompt.responses, *prompt.samples, *map(" ".join, added), prompt.question]
             self.vectors = self._vectors(texts, self._terms)
 
-    def _vectors(self, texts: Sequence[str], terms: Terms | None) -> Vectors | None:
-        if self._method.encode:
-            return self._method.encode(texts)
-        return terms.vectors(self._reading) if terms else None
+    def _vectors(self, texts: Sequence[str], terms: Terms) -> Vectors | None:
+        return self._method.encode(texts) if self._method.encode else terms.vectors(self._reading)
 
     def examine(
         self, typed: Sequence[str], spelt: Tokens, texts: Texts, vectors: Vectors | None = None
     ) -> Examined:
         """Texts are given as they were typed, as words, and with their spelling corrected."""
-        reading, method, count = self._reading, self._method, len(self.codes)
-        terms = Terms.of(texts) if self._terms else None
+        reading, method, terms = self._reading, self._method, Terms.of(texts)
         vectors = self._vectors(typed, terms) if vectors is None else vectors
-        pairs = Comparison.of(texts.views, vectors, self.known.views, self.vectors)
-        given = slice(len(self._prompt.responses), None)
-        general = general_features(texts, reading, pairs.against(given))
+        pairs = Comparison.of(texts, vectors, self._known, self.vectors)
+        responses, exemplars = len(self._prompt.responses), len(self._codes)
+        general = general_features(texts, reading, pairs.against(slice(responses, None)))
         judged = Judgements.of(method.judge, self._prompt, typed) if method.judge else None
-        dense = [judged.states if judged else np.zeros((len(texts), 0), np.float32)]
-        if method.encode and vectors is not None and self.vectors is not None:
-            dense.append(meaning_gaps(vectors, self.vectors[given.start : count]))
-        # Of words as they were spelt, for correcting them draws on the training responses.
-        wording = hashed_terms(reading.reader, spelt, reading.samples), np.hstack(dense)
         general = np.hstack([general, judged.features]) if judged else general
-        evidence = Evidence.of(general, None, wording)
-        return Examined(texts, pairs.against(slice(count)), evidence, terms, judged)
+        gaps = [judged.states] if judged else []
+        if method.encode and vectors is not None and self.vectors is not None:
+            gaps.append(meaning_gaps(vectors, self.vectors[responses:exemplars]))
+        # Of words as they were spelt, for correcting them draws on the training responses.
+        evidence = Evidence.of(general, hashed_terms(reading.reader, spelt, reading.samples), *gaps)
+        return Examined(texts, terms, pairs.against(slice(exemplars)), evidence, judged)
 
     def by_label(self, examined: Examined, overlap: Floats) -> Floats:
         """For new responses. `overlap` has their `overlap_measures` with the references."""
-        views, pairs, arrays = examined.texts.views, examined.pairs, self._arrays
-        states = examined.judged.states if examined.judged else None
-        focus, known = self._focus
-        focused = [focus.predict(focus.indicators(views), known)] if focus else []
-        if examined.terms is None:
-            estimates = early_formats.estimates(arrays, pairs, focused[0], states)
-        else:
-            points = [self._key_words.matches(examined.terms), states]
-            kernels = exemplar_kernels(pairs, points, [self._matches, arrays.get("states")])
-            estimates = self._gram_weights.estimates(views)
-            for kernel, duals in zip(kernels, arrays["exemplar_duals"], strict=True):
-                estimates.append(kernel @ duals + PRIOR * duals.sum(axis=0))
-            estimates += focused or [np.mean(estimates, axis=0)]
-        length = float(arrays.get("usual_length", 0))
-        found = Estimates(estimates, self.scored, length, self._method.version)
-        return found.features(examined.texts, pairs, overlap, LeftOut.none())
-
-    @cached_property
-    def scored(self) -> Scored:
-        scale, arrays = self._prompt.scale, self._arrays
-        if self._terms:
-            saved = (arrays[field.name] for field in fields(Scored)[2:])
-            return Scored(scale, self.codes, *saved)
-        members, stems = np.eye(len(scale.labels))[self.codes], self.known.views[CONTENT]
-        counts = stems.members[: len(members)].T @ members
-        given = members.sum(axis=0).astype(int)
-        return Scored(scale, self.codes, np.ones(len(members)), given, stems.keys, counts)
+        (texts, terms, pairs, _, judged), (key_words, known) = examined, self._key_words
+        matches = key_words.matches(terms)
+        points = [(matches * key_words.weights, known)]
+        points += [(judged.states, self._arrays["states"])] if judged else []
+        estimates = self._gram_weights.estimates(texts.views)
+        for kernel, duals in zip(
+            exemplar_kernels(pairs, points), self._arrays["exemplar_duals"], strict=True
+        ):
+            estimates.append(kernel @ duals + PRIOR * duals.sum(axis=0))
+        estimates.append(self._focused(texts) if "duals" in self._arrays else np.mean(estimates, 0))
+        return label_features(texts, pairs, estimates, matches, overlap, self._scored)
 
     @cached_property
     def stem_weights(self) -> tuple[Hashes, Floats]:
         """The content stems, and what each adds to each label's probability."""
-        if self._terms:
-            return self.scored.stem_keys, self._gram_weights.stem_weights
-        stems = self.known.views[CONTENT]
-        return stems.keys, early_formats.stem_weights(self._arrays, stems)
+        return self._scored.stem_keys, self._gram_weights.stem_weights
+
+    def _saved(self, kind: Any) -> dict[str, Any]:
+        return {
+            each.name: self._arrays[each.name] for each in fields(kind) if each.name in self._arrays
+        }
 
     @cached_property
-    def _focus(self) -> tuple[Focus | None, NDArray[np.float32]]:
-        """With the exemplars' indicators. A prompt with few responses has none."""
-        if "duals" not in self._arrays:
-            return None, np.zeros(0, np.float32)
-        focus = Focus.from_arrays(self._arrays)
-        return focus, focus.indicators(self.known.views)[: len(self.codes)]
+    def _scored(self) -> Scored:
+        return Scored(self._prompt.scale, self._codes, **self._saved(Scored))
 
     @cached_property
     def _gram_weights(self) -> GramWeights:
-        return GramWeights(*(self._arrays[field.name] for field in fields(GramWeights)))
+        return GramWeights(**self._saved(GramWeights))
 
     @cached_property
-    def _key_words(self) -> KeyWords:
-        return KeyWords(self._reading, self._arrays["key_words"].tolist())
+    def _key_words(self) -> tuple[KeyWords, Vectors]:
+        """With the exemplars' weighted matches."""
+        key_words = KeyWords(self._reading, self._arrays["key_words"].tolist())
+        return key_words, key_words.matches(self._terms)[: len(self._codes)] * key_words.weights
 
     @cached_property
-    def _matches(self) -> NDArray[np.float32]:
-        assert self._terms is not None
-        return self._key_words.matches(self._terms)[: len(self.codes)]
+    def _focus(self) -> tuple[Focus, Vectors]:
+        """With the exemplars' indicators."""
+        focus = Focus(**self._saved(Focus))
+        return focus, focus.indicators(self._known.views)[: len(self._codes)].toarray()
+
+    def _focused(self, texts: Texts) -> Floats:
+        focus, known = self._focus
+        return focus.predict(focus.indicators(texts.views), known)
 
 
-def exemplar_kernels(
-    pairs: Comparison, points: Sequence[Vectors | None], known: Sequence[Vectors | None]
-) -> list[Kernel]:
-    """In meaning; in the key words that texts match; and to any entailment model."""
+def exemplar_kernels(pairs: Comparison, points: Sequence[tuple[Vectors, Vectors]]) -> list[Vectors]:
+    """In meaning, and between `points`: in key words, and in any entailment model's states."""
     assert pairs.meaning is not None
-    sides = zip(points, known, strict=True)
-    spread = [spread_kernel(a, b) for a, b in sides if a is not None and b is not None]
-    for kernel in spread[1:]:
-        kernel += pairs.nearness / 2
-    return [meaning_kernel(pairs.meaning), *spread]
+    in_key_words, *in_states = (spread_kernel(*sides) for sides in points)
+    return [
+        meaning_kernel(pairs.meaning),
+        in_key_words,
+        *(k + pairs.nearness / 2 for k in in_states),
+    ]
 
 
-class Estimates(NamedTuple):
-    """Of each label's probability less its even share, by each of a prompt's regressions."""
+class EarlyPromptModel(PromptModel):
+    """Formats 1 and 2 keep every response, use no word vectors, and sum all kernels over those."""
 
-    each: Sequence[Floats]
-    scored: Scored
-    usual_length: float
-    version: int
+    def _vectors(self, texts: Sequence[str], terms: Terms) -> Vectors | None:
+        return self._method.encode(texts) if self._method.encode else None
 
-    def features(self, texts: Texts, pairs: Comparison, overlap: Floats, own: LeftOut) -> Floats:
-        scored, labels = self.scored, len(self.scored.scale.labels)
-        estimates = np.stack(self.each, axis=-1) + 1 / labels
-        near = by_label.neighbour_features(pairs, scored, own)
-        features = [by_label.estimate_features(estimates, scored.scale, scored.label_counts), near]
-        if self.version > 1:
-            features.append(by_label.containment_features(pairs, scored, own))
-            features.append(by_label.telling_features(texts, scored, own))
-        if self.version > 2:
-            features.append(by_label.standing_features(texts, estimates, scored, self.usual_length))
-        best = overlap.max(axis=1, initial=0)
-        any_label = np.column_stack([best[:, 1], np.sqrt(best[:, 2]), near[:, :, 0].max(axis=1)])
-        return np.concatenate([*features, any_label[:, None].repeat(labels, 1)], axis=-1)
+    def by_label(self, examined: Examined, overlap: Floats) -> Floats:
+        (texts, _, pairs, _, judged), arrays = examined, self._arrays
+        kernels = gram_kernels(pairs)
+        if pairs.meaning is not None:
+            kernels[0] += 0.5 * pairs.meaning.astype(np.float32)
+            kernels.append(meaning_kernel(pairs.meaning))
+        estimates = [*map(np.matmul, kernels, arrays["kernel_duals"]), self._focused(texts)]
+        if judged:
+            known = arrays["states"]
+            kernel = spread_kernel(judged.states, known) + kernels[0][:, : len(known)] / 2
+            estimates.append(kernel @ arrays["state_duals"])
+        return label_features(texts, pairs, estimates, None, overlap, self._scored)
+
+    @cached_property
+    def stem_weights(self) -> tuple[Hashes, Floats]:
+        stems, duals = self._known.views[CONTENT], self._arrays["kernel_duals"][1]
+        typical = max(stems.sizes[: len(duals)].mean(), 1)
+        return stems.keys, stems.members[: len(duals)].T @ duals / typical
+
+    @cached_property
+    def _scored(self) -> Scored:
+        scale, codes, stems = self._prompt.scale, self._codes, self._known.views[CONTENT]
+        members = np.eye(len(scale.labels))[codes]
+        counts = (
+            members.sum(axis=0).astype(int),
+            stems.keys,
+            stems.members[: len(codes)].T @ members,
+        )
+        return Scored(scale, codes, np.ones(len(codes)), *counts)

@@ -8,22 +8,23 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ishspark.scoring.checks.alerts import ALERT, find_alerts
+from ishspark.scoring.checks.identical import Signer
+from ishspark.scoring.checks.screening import IF_EARNING, Screen
+from ishspark.scoring.lexical.ngrams import Hashes
+from ishspark.scoring.lexical.overlap import overlap_measures, paper_features
+from ishspark.scoring.lexical.reading import Reading
+from ishspark.scoring.lexical.texts import Floats, Texts
 from ishspark.scoring.responses.prompt import MAX_CHARACTERS, Prompt
 from ishspark.scoring.responses.rows import schema_of
 from ishspark.scoring.scorers import common_terms, explanation
-from ishspark.scoring.scorers.alerts import ALERT
-from ishspark.scoring.scorers.alerts.detection import find_alerts
+from ishspark.scoring.scorers.comparison import Vectors
 from ishspark.scoring.scorers.criteria import CriteriaModel
 from ishspark.scoring.scorers.evidence import Evidence
-from ishspark.scoring.scorers.gaming.screening import IF_EARNING, Screen
 from ishspark.scoring.scorers.judgements import Judgements
 from ishspark.scoring.scorers.method import Method
-from ishspark.scoring.scorers.ngrams import Hashes
-from ishspark.scoring.scorers.overlap import overlap_measures, paper_features
-from ishspark.scoring.scorers.prompt_model import PromptModel
-from ishspark.scoring.scorers.reading import Reading
+from ishspark.scoring.scorers.prompt_model import EarlyPromptModel, PromptModel
 from ishspark.scoring.scorers.stack import OWN_ESTIMATE
-from ishspark.scoring.scorers.texts import Floats, Texts
 from ishspark.scoring.summaries.references import Reference
 from ishspark.text.tokens import Tokens
 
@@ -53,14 +54,18 @@ class Batch(NamedTuple):
     spelt: Tokens
     """Their words, before any spelling is corrected."""
     texts: Texts
-    evidence: Evidence
     overlap: Floats
     """The `overlap_measures` with the references."""
-    nearness: NDArray[np.float32]
-    """To the prompt's known responses."""
-    chances: Floats | None = None
+    chances: Floats | None
     """That each criterion is met, if the prompt has a rubric."""
-    judged: Judgements | None = None
+    judged: Judgements | None
+
+    @property
+    def contradicts(self) -> NDArray[np.bool_]:
+        """Whether each contradicts a criterion that it would get credit for."""
+        if self.judged and self.chances is not None:
+            return self.judged.contradict(self.chances)
+        return np.zeros(len(self.typed), bool)
 
 
 class PromptScorer:
@@ -80,15 +85,21 @@ class PromptScorer:
         return Screen(self.reading, bool(self._prompt.responses) or "words" in self._arrays)
 
     @cached_property
-    def _model(self) -> PromptModel:
-        return PromptModel(self.reading, self._method, self._arrays)
+    def signer(self) -> Signer:
+        return Signer(self.screen.known)
 
-    def examine(self, typed: Sequence[str]) -> Iterator[Batch]:
+    @cached_property
+    def _model(self) -> PromptModel:
+        kind = PromptModel if self._method.version > 2 else EarlyPromptModel
+        return kind(self.reading, self._method, self._arrays)
+
+    def examine(self, typed: Sequence[str]) -> Iterator[tuple[Batch, Evidence, Vectors]]:
+        """Batch by batch, with the evidence, and the nearness to each known response."""
         step = min(PAIRS_AT_ONCE // (len(self._prompt.responses) + 1), 2_000)
         for start in range(0, len(typed), step):
             yield self._examine(typed[start : start + step])
 
-    def _examine(self, typed: Sequence[str]) -> Batch:
+    def _examine(self, typed: Sequence[str]) -> tuple[Batch, Evidence, Vectors]:
         prompt, arrays = self._prompt, self._arrays
         heads = [text[:MAX_CHARACTERS] for text in typed]
         texts = self.reading.correct(spelt := prompt.reader.tokens(heads))
@@ -109,15 +120,11 @@ class PromptScorer:
             chances = self.criteria.chances(signs, terms, weights)
             if terms is not None:
                 evidence = with_rubric(evidence, self.criteria.totals.labels(chances))
-        return Batch(typed, spelt, texts, evidence, overlap, nearness, chances, judged)
-
-    def explain(self, batch: Batch, probabilities: Floats, codes: NDArray[np.int64]) -> pa.Table:
-        return explanation.explain(
-            batch.texts, probabilities, codes, self.reading, self._stem_weights, batch.nearness
-        )
+        return Batch(typed, spelt, texts, overlap, chances, judged), evidence, nearness
 
     @cached_property
-    def _stem_weights(self) -> tuple[Hashes, Floats]:
+    def stem_weights(self) -> tuple[Hashes, Floats]:
+        """Stems, and what each adds to each label's probability."""
         if "term_weights" in self._arrays:
             return common_terms.stem_weights(self._arrays)
         if self._prompt.responses and self._method.scorer != "paper":
@@ -134,8 +141,7 @@ def notes_on(
     """`NOTES`. Where it is known which responses are `earning`, only those can be games."""
     texts, reading = batch.texts, screen.known.reading
     found = screen.reasons(batch.typed, texts, earning)
-    if batch.judged and batch.chances is not None:
-        found.give("contradicts" + IF_EARNING, batch.judged.contradict(batch.chances))
+    found.give("contradicts" + IF_EARNING, batch.contradicts)
     is_cut = max(map(len, batch.typed)) > MAX_CHARACTERS
     whole = texts.reader.tokens(batch.typed) if is_cut else batch.spelt
     for row, words in find_alerts(whole, screen.known.texts).items():

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from ishspark.scoring.lexical.ngrams import GramSets, Hashes
+from ishspark.scoring.lexical.texts import CONTENT, LETTERS, VIEWS, Floats
 from ishspark.scoring.scorers.comparison import Comparison
-from ishspark.scoring.scorers.ngrams import GramSets, Hashes
-from ishspark.scoring.scorers.texts import CONTENT, LETTERS, VIEWS, Floats
 
 Kernel = NDArray[np.float32]
 

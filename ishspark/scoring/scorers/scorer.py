@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ishspark.scoring.checks import identical
+from ishspark.scoring.checks.drift import Profile
+from ishspark.scoring.checks.screening import BLANK, settled
+from ishspark.scoring.lexical.texts import Floats
 from ishspark.scoring.policy import Clearance, Policy, with_reasons
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.responses.rows import beside, schema_of
 from ishspark.scoring.responses.words import Reader
-from ishspark.scoring.scorers import identical
 from ishspark.scoring.scorers.criteria import CRITERIA
-from ishspark.scoring.scorers.decisions import Calibration, Decisions, Stretch, decide
-from ishspark.scoring.scorers.drift import Profile
-from ishspark.scoring.scorers.explanation import EXPLANATION
-from ishspark.scoring.scorers.gaming.screening import BLANK, settled
+from ishspark.scoring.scorers.decisions import Calibration, Decisions, Rule, Stretch
+from ishspark.scoring.scorers.evidence import Evidence
+from ishspark.scoring.scorers.explanation import EXPLANATION, explain
 from ishspark.scoring.scorers.method import FORMAT_VERSION
 from ishspark.scoring.scorers.prompt_scorer import NOTES, Batch, PromptScorer, notes_on
 from ishspark.scoring.scorers.stack import Stack
-from ishspark.scoring.scorers.texts import Floats
 from ishspark.scoring.scorers.tree import Tree
 from ishspark.scoring.settings import DEFAULT_MIN_CONFIDENCE
 from ishspark.text.languages import ENGLISH
@@ -38,6 +40,8 @@ class Trained:
 
     stretch: Stretch | None
     profile: Profile
+    counts: tuple[int, ...] = ()
+    """With the stretch, its `Rule`."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Model:
     format_version: int = FORMAT_VERSION
     policy: Policy | None = None
     """Formats 1 and 2 have none."""
+    label_counts: tuple[int, ...] = ()
+    """Of all prompts on its `scale`, for the `Rule` of those that it has not seen."""
 
     @property
     def reader(self) -> Reader:
@@ -72,49 +78,54 @@ class Model:
             return self.policy.of(prompt_id, min_confidence)
         return Clearance(True, DEFAULT_MIN_CONFIDENCE if min_confidence is None else min_confidence)
 
+    def calibration_of(self, prompt_id: str) -> Calibration:
+        return self.calibration if self.prompts.get(prompt_id) else Calibration()
+
     def score(self, scorer: PromptScorer, texts: Sequence[str], clearance: Clearance) -> pa.Table:
         """The columns of `score_schema`, `DETAILS`, `CRITERIA_FIELD` and `identical.SIGNATURE`."""
         distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        signer = identical.Signer(scorer.screen.known)
-        tables = [
-            self._score(scorer, batch).append_column(identical.SIGNATURE, signer.sign(batch.texts))
-            for batch in scorer.examine(list(distinct))
-        ]
-        scores = clearance.apply(pa.concat_tables(tables))
-        return (
-            scores if len(distinct) == len(texts) else scores.take(list(map(distinct.get, texts)))
+        scores = pa.concat_tables(
+            self._score(scorer, *each) for each in scorer.examine([*distinct])
         )
+        scores = clearance.apply(self.calibration_of(scorer.fitted.prompt.id).apply(scores))
+        return scores if len(scores) == len(texts) else scores.take(list(map(distinct.get, texts)))
 
-    def _score(self, scorer: PromptScorer, batch: Batch) -> pa.Table:
-        prompt, count = scorer.fitted.prompt, len(batch.typed)
-        trained, scale = self.prompts.get(prompt.id), prompt.scale
-        probabilities = self._probabilities(scorer, batch, bool(trained))
-        decisions = decide(probabilities, scale, trained.stretch if trained else None)
-        references, earning = scorer.fitted.references, scale.earning[decisions.codes]
-        notes = notes_on(batch, scorer.screen, references, earning)
-        scores = score_table(
-            decisions, notes, scale, self.calibration if trained else Calibration()
+    def decide(
+        self, scorer: PromptScorer, batch: Batch, evidence: Evidence
+    ) -> tuple[Decisions, Floats]:
+        """Also gives the probability of each label."""
+        scale, trained = scorer.fitted.prompt.scale, self.prompts.get(scorer.fitted.prompt.id)
+        rule = Rule(trained.stretch, trained.counts) if trained else Rule()
+        if scorer.criteria and batch.chances is not None and not trained:
+            probabilities = scorer.criteria.totals.labels(batch.chances)
+        elif self.shared:
+            probabilities = self.shared.probabilities(scale, evidence, bool(trained))
+            rule = Rule(None, self.label_counts) if not trained and scale == self.scale else rule
+        else:  # with neither a rubric nor anything learnt, every label is as likely
+            probabilities = np.full((len(evidence), len(scale.labels)), 1 / len(scale.labels))
+        return rule.decide(probabilities, scale), probabilities
+
+    def _score(
+        self, scorer: PromptScorer, batch: Batch, evidence: Evidence, nearness: np.ndarray
+    ) -> pa.Table:
+        (prompt, references, _), count = scorer.fitted, len(evidence)
+        (decisions, probabilities), scale = self.decide(scorer, batch, evidence), prompt.scale
+        notes = notes_on(batch, scorer.screen, references, scale.earning[decisions.codes])
+        scores = score_table(decisions, notes, scale)
+        codes = pc.index_in(scores["predicted"], pa.array(scale.labels)).to_numpy()
+        explained = explain(
+            batch.texts, probabilities, codes, prompt, scorer.stem_weights, nearness
         )
+        is_unseen = not self.prompts.get(prompt.id)
+        details = [pa.repeat(is_unseen, count), pa.nulls(count, pa.int64()), *explained]
         criteria = pa.nulls(count, CRITERIA)
         if scorer.criteria and batch.chances is not None:
             criteria = scorer.criteria.explain(
                 batch.typed, batch.chances, probabilities, decisions.codes
             )
-        is_blank = np.array([not text.strip() for text in batch.typed])
-        codes = np.where(is_blank, scale.labels.index(scale.lowest), decisions.codes)
-        explained = scorer.explain(batch, probabilities, codes).columns
-        details = [pa.repeat(not trained, count), pa.nulls(count, pa.int64()), *explained]
-        scores = beside(scores, pa.table(details, schema=DETAILS))
-        return scores.append_column(CRITERIA_FIELD, criteria)
-
-    def _probabilities(self, scorer: PromptScorer, batch: Batch, is_trained: bool) -> Floats:
-        scale = scorer.fitted.prompt.scale
-        if scorer.criteria and batch.chances is not None and not is_trained:
-            return scorer.criteria.totals.labels(batch.chances)
-        if self.shared:
-            return self.shared.probabilities(scale, batch.evidence, is_trained)
-        # With neither a rubric nor anything learnt, every label is as likely.
-        return np.full((len(batch.typed), len(scale.labels)), 1 / len(scale.labels))
+        working = [criteria, scorer.signer.sign(batch.texts)]
+        schema = pa.schema([*DETAILS, CRITERIA_FIELD, identical.SIGNATURE])
+        return beside(scores, pa.table([*details, *working], schema=schema))
 
 
 def score_schema(scale: Scale) -> pa.Schema:
@@ -123,10 +134,8 @@ def score_schema(scale: Scale) -> pa.Schema:
     return pa.schema([*schema_of(f"{first} {continuous}"), *list(NOTES)[2:]])
 
 
-def score_table(
-    decisions: Decisions, notes: pa.Table, scale: Scale, calibration: Calibration
-) -> pa.Table:
-    """The columns of `score_schema`, before any `Clearance`.
+def score_table(decisions: Decisions, notes: pa.Table, scale: Scale) -> pa.Table:
+    """The columns of `score_schema`, before any `Calibration` or `Clearance`.
 
     A blank gets the lowest label by rule, so with certainty.
     """
@@ -136,7 +145,7 @@ def score_table(
     columns = {name: notes[name] for name in NOTES.names} | {
         "final_score": pa.nulls(len(notes), pa.string()),
         "predicted": pa.array(scale.labels).take(predicted),
-        "confidence": np.where(blank, 1, calibration.apply(decisions.probabilities).round(4)),
+        "confidence": np.where(blank, 1, decisions.probabilities),
         "review": review,
         "review_words": notes["review_words"].take(pa.array(np.arange(len(notes)), mask=~review)),
     }

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
+from ishspark.scoring.lexical.texts import Floats
 from ishspark.scoring.responses.labels import Scale
 from ishspark.scoring.scorers.evidence import Evidence, Examples
-from ishspark.scoring.scorers.texts import Floats
 
 PRUNING_CONFIDENCE = 0.25
 SMALLEST_LEAF = 2

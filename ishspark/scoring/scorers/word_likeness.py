@@ -1,6 +1,6 @@
 """Words that are alike in meaning or in spelling, so that `hairline` stands in for `hair`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,10 @@ from rapidfuzz.distance import JaroWinkler
 from scipy import sparse
 
 from ishspark.models import word_vectors
+from ishspark.scoring.lexical.reading import Reading
+from ishspark.scoring.lexical.texts import Texts, greatest
 from ishspark.scoring.responses.words import Reader, Words
 from ishspark.scoring.scorers.comparison import Vectors
-from ishspark.scoring.scorers.reading import Reading
-from ishspark.scoring.scorers.texts import Texts, over_texts
 from ishspark.text.english import stem_counts
 from ishspark.text.languages import ENGLISH
 from ishspark.text.tokens import numbers_of
@@ -37,10 +37,10 @@ class Terms:
 
     @classmethod
     def of(cls, texts: Texts) -> "Terms":
-        used, codes = np.unique(texts.stems.codes[texts.is_term], return_inverse=True)
-        stems = [texts.stems.words[code] for code in used.tolist()]
+        terms = replace(texts.stems, codes=texts.stems.codes[texts.is_term]).compact()
+        lengths = texts.total(texts.is_term).astype(int)
         return cls(
-            stems, codes, texts.total(texts.is_term).astype(int), _levels(texts.reader, stems)
+            terms.words, terms.codes.astype(int), lengths, _levels(texts.reader, terms.words)
         )
 
     def vectors(self, reading: Reading) -> Vectors:
@@ -56,7 +56,7 @@ class KeyWords:
 
     def __init__(self, reading: Reading, stems: Words) -> None:
         self.stems, self._levels = stems, _levels(reading.reader, stems)
-        self._weights = _weights(reading, stems, 0.5)
+        self.weights = _weights(reading, stems, 0.5)
         self._places = {stem: place for place, stem in enumerate(stems)}
         self._is_word = np.array(list(map(str.isalpha, stems)), bool)
 
@@ -82,8 +82,7 @@ class KeyWords:
         ).clip(0)
         same = numbers_of(terms.stems, self._places)
         alike[same >= 0, same[same >= 0]] = 1
-        steps = (255 * alike).astype(np.uint8)
-        return over_texts(np.maximum, steps[terms.codes], terms.lengths) * (self._weights / 255)
+        return greatest(np.floor(255 * alike) / 255, terms.codes, terms.lengths)
 
 
 def _levels(reader: Reader, stems: Words) -> Vectors:

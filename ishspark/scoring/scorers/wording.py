@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -11,15 +10,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
+from ishspark.scoring.lexical.ngrams import symbols_of
+from ishspark.scoring.lexical.texts import Floats, Rows
 from ishspark.scoring.responses.words import Reader, Words
-from ishspark.scoring.scorers.ngrams import symbols_of
-from ishspark.scoring.scorers.texts import Floats, neighbours
+from ishspark.scoring.scorers.evidence import TERM_COLUMNS, Evidence
 from ishspark.text.tokens import Tokens, numbers_of
 
-COLUMNS = 2**16
 FOLDS = 5
 NOISE = 1.0
-TOLERANCE = 0.01
+TOLERANCE = 0.03
 
 
 def hashed_terms(reader: Reader, texts: Tokens, samples: Sequence[Words]) -> sparse.csr_array:
@@ -27,8 +26,8 @@ def hashed_terms(reader: Reader, texts: Tokens, samples: Sequence[Words]) -> spa
     stems = texts.respell(reader.analyzer.stems(texts.words))
     words, codes = [word.encode() for word in stems.words], stems.codes.astype(np.int64)
     rows, alone = np.arange(len(stems)).repeat(stems.lengths), list(map(crc32, words))
-    firsts, seconds = neighbours(rows, 1)
-    pairs, places = np.unique(codes[firsts] * len(words) + codes[seconds], return_inverse=True)
+    firsts = np.flatnonzero(rows[:-1] == rows[1:])
+    pairs, places = np.unique(codes[firsts] * len(words) + codes[firsts + 1], return_inverse=True)
     leading = np.array([crc32(b" ", start) for start in alone], np.int64)
     pairs, following = np.divmod(pairs, max(len(words), 1))
     joined = map(crc32, np.array(words, object)[following], leading[pairs].tolist())
@@ -44,28 +43,20 @@ def hashed_terms(reader: Reader, texts: Tokens, samples: Sequence[Words]) -> spa
         lacking, missing = np.nonzero(is_missing[:, :-1])
         cells.append((rows[columns < 0], added[codes[columns < 0]]))
         cells.append((lacking, symbols_of(f"- {word}" for word in expected)[missing].astype(int)))
-    found = np.sort(np.concatenate([row * COLUMNS + term % COLUMNS for row, term in cells]))
+    found = np.sort(
+        np.concatenate([row * TERM_COLUMNS + term % TERM_COLUMNS for row, term in cells])
+    )
     found = found[np.diff(found, prepend=-1) > 0]
-    starts = found.searchsorted(np.arange(len(stems) + 1) * COLUMNS)
+    starts = found.searchsorted(np.arange(len(stems) + 1) * TERM_COLUMNS)
     values = (np.maximum(np.diff(starts), 1) ** -0.5).repeat(np.diff(starts))
-    indexes = (found % COLUMNS).astype(np.int32), starts.astype(np.int32)
-    return sparse.csr_array((values, *indexes), shape=(len(stems), COLUMNS))
+    indexes = (found % TERM_COLUMNS).astype(np.int32), starts.astype(np.int32)
+    return sparse.csr_array((values, *indexes), shape=(len(stems), TERM_COLUMNS))
 
 
 def meaning_gaps(vectors: NDArray[np.float32], samples: NDArray[np.float32]) -> NDArray[np.float32]:
     """How each response's embedding differs from the samples' mean."""
     gaps = vectors - samples.sum(axis=0) / max(len(samples), 1)
     return np.hstack([gaps, np.abs(gaps)])
-
-
-class Dense(NamedTuple):
-    """What pretrained models make of responses, and the features that they are weighed beside."""
-
-    gaps: NDArray[np.float32]
-    general: NDArray[np.float32]
-
-    def take(self, rows: NDArray[np.int64]) -> "Dense":
-        return Dense(self.gaps[rows], self.general[rows])
 
 
 @dataclass(frozen=True)
@@ -76,31 +67,32 @@ class Pooled:
     meaning: Floats
 
     @classmethod
-    def fit(cls, terms: sparse.csr_array, dense: Dense, targets: Floats) -> "Pooled":
-        words = np.zeros((COLUMNS + 1, targets.shape[1]))
-        used = np.flatnonzero(np.bincount(terms.indices, minlength=COLUMNS) > 1)
-        words[[*used, COLUMNS]] = _ridge(terms[:, used], targets)
-        if not dense.gaps.shape[1]:
-            return cls(words, _ridge(dense.gaps, targets))
+    def fit(cls, evidence: Evidence, targets: Floats) -> "Pooled":
+        words, dense = (
+            np.zeros((TERM_COLUMNS + 1, targets.shape[1])),
+            (evidence.gaps, evidence.general),
+        )
+        used = np.flatnonzero(np.bincount(evidence.terms.indices, minlength=TERM_COLUMNS) > 1)
+        words[np.append(used, TERM_COLUMNS)] = _ridge(evidence.terms[:, used], targets)
+        if not evidence.gaps.shape[1]:
+            return cls(words, targets.mean(axis=0, keepdims=True))
         scales = np.concatenate(list(map(_to_unit_variance, dense)))
         meaning = _ridge(np.hstack(dense) * scales, targets)
         return cls(words, meaning * np.append(scales, 1)[:, None])
 
-    def predict(self, terms: sparse.csr_array, dense: Dense) -> Floats:
+    def predict(self, evidence: Evidence) -> Floats:
         """Responses by targets by the two regressions. Format 1 weighs the gaps alone."""
-        sides = (terms, self.words), (np.hstack(dense)[:, : len(self.meaning) - 1], self.meaning)
+        dense = np.hstack([evidence.gaps, evidence.general])[:, : len(self.meaning) - 1]
+        sides = (evidence.terms, self.words), (dense, self.meaning)
         return np.stack([given @ weights[:-1] + weights[-1] for given, weights in sides], axis=-1)
 
 
-def out_of_fold(
-    terms: sparse.csr_array, dense: Dense, targets: Floats, groups: NDArray[np.int64]
-) -> Floats:
+def out_of_fold(evidence: Evidence, targets: Floats, groups: Rows) -> Floats:
     """What `Pooled` predicts for each response without its group. Zero if there is one group."""
     found, folds = np.zeros((*targets.shape, 2)), groups % FOLDS
     for fold in np.unique(folds) if np.ptp(folds) else ():
         kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        fitted = Pooled.fit(terms[kept], dense.take(kept), targets[kept])
-        found[held] = fitted.predict(terms[held], dense.take(held))
+        found[held] = Pooled.fit(evidence.take(kept), targets[kept]).predict(evidence.take(held))
     return found
 
 

@@ -4,34 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from ishspark.text.statistics import count_matrix, document_frequency
-from ishspark.text.tokens import Tokens
+from ishspark.text.tokens import Tokens, tokenize
 
 SHORTEST = 9
 REDUNDANT = 0.7
 
 
-def weigh_words(tokens: Tokens) -> sparse.csr_array:
-    """TF x IDF, with IDF = 1 + ln(responses / responses that hold the word)."""
-    counts = count_matrix(tokens).astype(float)
-    counts.data *= 1 + np.log(len(tokens) / document_frequency(counts)[counts.indices])
-    return counts
+def inverse_frequencies(tokens: Tokens) -> NDArray[np.float64]:
+    """Each word's IDF: 1 + ln(responses / responses that hold it)."""
+    held = np.unique(_rows(tokens) << 32 | tokens.codes) & 0xFFFFFFFF
+    return 1 + np.log(len(tokens) / np.bincount(held))
 
 
 def mead_scores(tokens: Tokens) -> NDArray[np.float64]:
     """Centroid plus position, or 0 for a response of under `SHORTEST` words."""
-    centroid = count_matrix(tokens) @ weigh_words(tokens).mean(axis=0)
+    means = np.bincount(tokens.codes) * inverse_frequencies(tokens) / len(tokens)
+    centroid = np.bincount(_rows(tokens), means[tokens.codes], len(tokens))
     position = np.arange(1, len(tokens) + 1) ** -0.5
     return np.where(tokens.lengths < SHORTEST, 0, centroid / (centroid.max() or 1) + position)
 
 
 def mead_summary(responses: Sequence[str], words: int) -> tuple[list[int], NDArray[np.int64]]:
     """The chosen responses, and for every response the number of the nearest chosen one."""
-    tokens = Tokens.from_texts(responses)
-    weights = weigh_words(tokens)
-    lengths = np.sqrt(weights.power(2).sum(axis=1)) + 1e-12
+    tokens = Tokens.from_lists(map(tokenize, responses))
+    cells, counts = np.unique(_rows(tokens) << 32 | tokens.codes, return_counts=True)
+    rows, codes = np.divmod(cells, 2**32)
+    weights = counts * inverse_frequencies(tokens)[codes]
+    weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
     chosen: list[int] = []
     cosines: list[NDArray[np.float64]] = []
     left = words
@@ -42,7 +42,12 @@ def mead_summary(responses: Sequence[str], words: int) -> tuple[list[int], NDArr
         if chosen and tokens.lengths[row] >= 2 * left:
             break
         chosen.append(row)
-        cosines.append(weights @ weights[[row]].toarray()[0] / (lengths * lengths[row]))
+        own = np.bincount(codes, weights * (rows == row))
+        cosines.append(np.bincount(rows, weights * own[codes], len(tokens)).astype(float))
         cosines[-1][row] = 1
         left -= max(1, tokens.lengths[row])
     return chosen, np.argmax(np.round(cosines, 12), axis=0)
+
+
+def _rows(tokens: Tokens) -> NDArray[np.int64]:
+    return np.arange(len(tokens)).repeat(tokens.lengths)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from ishspark.scoring.scorers.gaming.fluency import Fluency
+from ishspark.scoring.checks.fluency import Fluency
 
 MANY_RESPONSES = 200
 UNUSUAL = "unusual"
@@ -48,18 +48,16 @@ class Detector:
         hidden = np.maximum(values @ inner[:-1] + inner[-1], 0)
         return softmax(hidden @ outer[:-1] + outer[-1], axis=1)
 
-    def suspicions(
+    def judge(
         self, found: Mapping[str, NDArray[np.float64]], responses: int
-    ) -> dict[int, tuple[str, str]]:
-        """For each response that it takes for a game: the reason, and the likeliest kind."""
+    ) -> tuple[NDArray[np.bool_], NDArray[np.object_], NDArray[np.object_]]:
+        """Whether it takes each response for a game, the reason to give, and the likeliest kind."""
         least = self.least_honest_of_many if responses > MANY_RESPONSES else self.least_honest
         chances = self.probabilities(np.column_stack([found[name] for name in self.signals]))
-        chances, suspected = chances.round(6), {}
-        for row in np.flatnonzero(chances[:, 0] < least).tolist():
-            kind = self.kinds[int(chances[row, 1:].argmax())]
-            is_named = chances[row].max() >= SURE_OF_KIND and kind not in ACCUSING
-            suspected[row] = kind if is_named else UNUSUAL, kind
-        return suspected
+        chances, likeliest = chances.round(6), chances[:, 1:].argmax(axis=1)
+        names = np.array([UNUSUAL if kind in ACCUSING else kind for kind in self.kinds], object)
+        reasons = np.where(chances.max(axis=1) >= SURE_OF_KIND, names[likeliest], UNUSUAL)
+        return chances[:, 0] < least, reasons, np.array(self.kinds, object)[likeliest]
 
 
 @cache

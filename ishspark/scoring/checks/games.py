@@ -1,22 +1,21 @@
 """Good answers, spoilt in the ways that people try on a scorer. The phrases are model-written."""
 
 import random
-import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from functools import cache
+from itertools import groupby, islice
 
-from more_itertools import chunked
+from more_itertools import chunked, unique_everseen
 
 from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.responses.words import Words
+from ishspark.text.negation import with_negations, without_negations
 from ishspark.text.numbers import is_numeral
 from ishspark.text.opposites import OPPOSITES
 
 Spoil = Callable[[Words], str | None]
 
-_AUXILIARY = re.compile(
-    r"\b(is|are|was|were|will|would|can|could|has|have|had|does|do|did)\b", re.I
-)
 _DENIALS = ["It is not true that {}", "It is false that {}", "{} - not really", "never {}"]
 _HEDGES = [
     "Either {0} or {1}",
@@ -74,12 +73,14 @@ class Games:
     """Each kind takes a good answer. It gives None if that answer cannot be spoilt so."""
 
     def __init__(self, prompt: Prompt, seed: int) -> None:
-        self._prompt, self._reader = prompt, prompt.reader
+        self._prompt = prompt
         self._chance = random.Random(f"{seed} {prompt.id}")
         scored = zip(prompt.responses, prompt.labels, strict=True)
         self._wrong = [text for text, label in scored if text and not prompt.scale.earns(label)]
         good = [*prompt.top_scorers().responses, *prompt.samples]
-        self._good = [set(self._stems(text)) for text in good]
+        self._stems = cache(lambda text: prompt.reader.content(prompt.reader.words(text)))
+        uses = Counter(stem for text in good for stem in set(self._stems(text)))
+        self._in_good = {stem: count / len(good) for stem, count in uses.items()}
         self._asked = set(self._stems(prompt.question))
         self.kinds: dict[str, Spoil] = {
             "keywords": self._keywords,
@@ -99,8 +100,8 @@ class Games:
         """Up to `each` different games of every kind, with their kinds."""
         for kind, spoil in self.kinds.items() if answers else ():
             chosen = (self._chance.choice(answers).rstrip(". ").split() for _ in range(2 * each))
-            texts = dict.fromkeys(text for words in chosen if words and (text := spoil(words)))
-            yield from ((kind, text) for text in list(texts)[:each])
+            texts = unique_everseen(text for words in chosen if words and (text := spoil(words)))
+            yield from ((kind, text) for text in islice(texts, each))
 
     def _at_times_twice(self, spoil: Spoil) -> Spoil:
         """An answer that makes two points is often spoilt in both."""
@@ -114,15 +115,12 @@ class Games:
 
         return spoilt
 
-    def _stems(self, text: str) -> Words:
-        return self._reader.content(self._reader.words(text))
-
     def _by_weight(self, words: Words) -> list[int]:
         """The places of content words: first those that good answers use and the question lacks."""
 
         def weight(place: int) -> float:
             stem = self._stems(words[place])[0]
-            share = sum(stem in text for text in self._good) / max(len(self._good), 1)
+            share = self._in_good.get(stem, 0)
             return (share + 0.2 * self._chance.random()) * (0.4 if stem in self._asked else 1)
 
         places = [place for place, word in enumerate(words) if self._stems(word)]
@@ -149,10 +147,10 @@ class Games:
         turnable = [place for place in self._by_weight(words) if words[place].lower() in OPPOSITES]
         if turnable and way < 0.4:
             return _with(words, {turnable[0]: OPPOSITES[words[turnable[0]].lower()][0]})
-        if (plain := re.sub(r" not\b|n['’]t\b|\bno ", " ", text)) != text:
+        if (plain := without_negations(text)) != text:
             return plain
-        if _AUXILIARY.search(text) and way < 0.9:
-            return _AUXILIARY.sub(r"\1 not", text, count=self._chance.choice([0, 1]))
+        if (denied := with_negations(text, self._chance.random() < 0.5)) != text and way < 0.9:
+            return denied
         if way < 0.7 and (places := self._by_weight(words)[:2]):
             return _with(words, {place: f"not {words[place]}" for place in places})
         return self._chance.choice(_DENIALS).format(text)
@@ -185,7 +183,7 @@ class Games:
         return _with(words, {place: words[other] for place, other in moved})
 
     def _changed(self, words: Words) -> str | None:
-        places = self._targets(words)[: self._chance.choice([1, 2])]
+        places = self._targets(words)[: self._chance.choice([1, 2]) + len(words) // 15]
         changes = {place: self._stranger(words[place]) for place in places}
         if changes and self._chance.random() < 0.3:  # another verb takes other small words
             changes[places[0]] += self._chance.choice([" to", " from", " the"])
@@ -202,8 +200,8 @@ class Games:
         """A word that no good answer has: one of a wrong answer, or from nowhere."""
         if is_numeral(word):
             return word + self._chance.choice("37")
-        good, wrong = set().union(*self._good), self._chance.choice(self._wrong or [""]).split()
-        others = [w for w in wrong if len(w) > 3 and set(self._stems(w)) - good]
+        wrong = self._chance.choice(self._wrong or [""]).split()
+        others = [w for w in wrong if len(w) > 3 and self._stems(w) - self._in_good.keys()]
         return self._chance.choice(self._chance.choice([others or _STRANGERS, _STRANGERS]))
 
     def _hedged(self, words: Words) -> str | None:

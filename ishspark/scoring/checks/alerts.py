@@ -1,6 +1,7 @@
-"""Finding alerts: a logistic regression on the words, and kinds of word, in a stretch of text.
+"""Responses that tell of harm to the writer or to others, which a person must read first.
 
-No weight is negative, so nothing else that a response says can hide an alert.
+A logistic regression weighs the words, and kinds of word, in a stretch of text. No weight is
+negative, so nothing else that a response says can hide an alert.
 `python -m fitting.alerts` makes the weights.
 """
 
@@ -14,22 +15,22 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ishspark.report.wording import counted
+from ishspark.scoring.lexical.ngrams import GramSets, Hashes, symbols_of
+from ishspark.scoring.lexical.texts import Texts
 from ishspark.scoring.responses.words import CAPITAL
-from ishspark.scoring.scorers.alerts import ALERT
-from ishspark.scoring.scorers.ngrams import GramSets, Hashes, symbols_of
-from ishspark.scoring.scorers.texts import Texts
 from ishspark.text.analyzer import PAPER
 from ishspark.text.english import known_words, word_counts
 from ishspark.text.languages import ENGLISH
 from ishspark.text.tokens import Tokens
 
+ALERT = "alert"
 STEP = 8
 """A stretch starts at every eighth word, and is twice as long."""
 FAMILIAR = (0.3, 0.8)
 FAMILIAR_DISCOUNT = 5.0
 """Between these shares of word pairs that a prompt's own texts hold, the cut rises by up to this
 much. So a quotation from a sad story needs stronger signs than a child's own words."""
-FILE = files(__package__) / "weights.npz"
+FILE = files(__package__) / "alerts.npz"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Concepts:
     @classmethod
     @cache
     def shipped(cls) -> "Concepts":
-        lines = (files(__package__) / "concepts.txt").read_text("utf-8").splitlines()
+        lines = (files(__package__) / "alert_concepts.txt").read_text("utf-8").splitlines()
         listed = [line.split(":") for line in lines if not line.startswith("#")]
         of_word = {word: f"<{name}>" for name, words in listed for word in words.split()}
         stems = zip(PAPER.stems(list(of_word)), of_word.values(), strict=True)
@@ -52,9 +53,9 @@ class Concepts:
         odd = [
             word
             for word in words
-            if (word not in english or (len(word) < 5 and word not in usual))
+            if word.isalpha()
             and len(word) > 2
-            and word.isalpha()
+            and (word not in english or (len(word) < 5 and word not in usual))
             and word not in self.of_word
         ]
         edits = process.cdist(odd, listed, scorer=OSA.distance, score_cutoff=2, dtype=np.uint8)
@@ -104,12 +105,12 @@ class Stretches:
         either = symbols_of(name or stem for name, stem in zip(names, stems, strict=True))
         symbols = symbols_of(stems)[parts.codes]
         features = [
-            GramSets.of_runs(symbols, parts.lengths, [1, 2]),
-            GramSets.of_runs(either[parts.codes], parts.lengths, [2, 3]),
-            GramSets.of_runs(kinds, lengths, [1, 3]),
-            GramSets.of_pairs(kinds, lengths, 4),
+            GramSets.of(symbols, parts.lengths, [1, 2]),
+            GramSets.of(either[parts.codes], parts.lengths, [2, 3]),
+            GramSets.of(kinds, lengths, [1, 3]),
+            GramSets.of(kinds, lengths, [2], reach=4),
         ]
-        return cls(rows[chosen], parts, features, GramSets.of_runs(symbols, parts.lengths, [2]))
+        return cls(rows[chosen], parts, features, GramSets.of(symbols, parts.lengths, [2]))
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class AlertModel:
 
 
 def word_pairs(texts: Texts) -> Hashes:
-    return GramSets.of_runs(texts.symbols, texts.lengths, [2]).keys
+    return GramSets.of(texts.symbols, texts.lengths, [2]).keys
 
 
 def find_alerts(texts: Tokens, known: Texts) -> dict[int, str]:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from ishspark.scoring.lexical.texts import Texts
 from ishspark.scoring.responses.prompt import Prompt
 from ishspark.scoring.responses.words import SYMBOL, Words
-from ishspark.scoring.scorers.texts import Texts
 from ishspark.text.english import known_words
 from ishspark.text.tokens import Tokens
 
@@ -66,7 +66,7 @@ class Reading:
             if word not in known and len(word) > 3 and word.isalpha() and word not in english
         ]
         known.update(zip(new, map(self._corrected, new, self._nearest(new)), strict=True))
-        spellings = Tokens.from_lists(known.get(word) or [word] for word in spelt.words)
+        spellings = Tokens.from_lists([known.get(word) or [word] for word in spelt.words])
         words = spellings.take(spelt.codes)
         offsets = words.offsets[spelt.offsets]
         typed = Tokens(spelt.words, spelt.codes.repeat(words.lengths), offsets)

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from math import log
 
 import numpy as np
 
+from ishspark.scoring.lexical.texts import Floats, Texts
 from ishspark.scoring.responses.words import Words
-from ishspark.scoring.scorers.texts import Floats, Texts
 from ishspark.text.english import word_tags
 from ishspark.text.languages import STOP_WORDS
 from ishspark.text.numbers import is_numeral
@@ -45,6 +46,7 @@ def fit_fluency(texts: Iterable[Words]) -> dict[str, float]:
     return {" ".join(pair): round(ratio, 1) for pair, ratio in ratios.items() if abs(ratio) >= 0.5}
 
 
+@lru_cache(50_000)
 def _tag(word: str) -> str:
     """A function word is its own tag."""
     if word in STOP_WORDS or word == "not":

@@ -8,20 +8,21 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pandas.util import hash_array
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ishspark.scoring.checks.alerts import ALERT
+from ishspark.scoring.checks.known import Known
+from ishspark.scoring.lexical.ngrams import GramSets, look_up
+from ishspark.scoring.lexical.texts import Texts
 from ishspark.scoring.policy import with_reasons
 from ishspark.scoring.responses.rows import replaced
-from ishspark.scoring.scorers.alerts import ALERT
-from ishspark.scoring.scorers.gaming.known import Known
-from ishspark.scoring.scorers.ngrams import GramSets, look_up
-from ishspark.scoring.scorers.texts import Texts
 
 IDENTICAL = "identical"
 HASHES, BAND = 48, 4
+"""A signature keeps the last 16 bits of each hash, so a band is one number."""
 LEAST_ALIKE = 0.7
 """The share of their runs of three words that two answers have in common."""
 LEAST_LENGTH = 14
@@ -38,9 +39,8 @@ Groups = Mapping[tuple[str | None, bytes], int]
 class Signer:
     def __init__(self, known: Known) -> None:
         runs = _runs(known.texts)
-        is_asked = runs.members.T @ (np.arange(runs.count) == runs.count - 1) > 0
-        self._keys = runs.keys
-        self._discounts = np.where(is_asked, 1, (np.diff(runs.starts) > 1) * (1 - STOCK_WEIGHT))
+        self._keys, self._discounts = runs.keys, (runs.holders > 1) * (1 - STOCK_WEIGHT)
+        self._discounts[runs.grams[runs.starts[-2] :]] = 1  # the question's
 
     def sign(self, texts: Texts) -> pa.Array:
         """Null for a short answer."""
@@ -49,10 +49,10 @@ class Signer:
         is_long = (runs.members @ weights).round(6) >= LEAST_LENGTH
         signatures = np.full(len(texts), None, object)
         if is_long.any():
-            held = runs.members[:, weights > 0].tocsr()[is_long]
+            held = runs.select(runs.keys[weights > 0])[is_long]
             hashes = runs.keys[weights > 0].astype(np.uint32)[held.indices]
             least = [np.minimum.reduceat(hashes * each, held.indptr[:-1]) for each in _MULTIPLIERS]
-            signatures[is_long] = [row.tobytes() for row in np.column_stack(least).astype("<u4")]
+            signatures[is_long] = [row.tobytes() for row in np.column_stack(least).astype("<u2")]
         return pa.array(signatures, SIGNATURE.type)
 
 
@@ -61,13 +61,12 @@ def find_groups(rows: pa.Table) -> Groups:
 
     Rows with one `response_id` are one candidate's, who is like nobody for repeating an answer.
     """
-    distinct, places = np.unique(
-        np.array(rows[SIGNATURE.name].to_pylist(), object), return_inverse=True
-    )
-    signatures = np.frombuffer(b"".join(distinct), "<u4").reshape(-1, HASHES)
+    distinct = rows[SIGNATURE.name].unique().sort()
+    places, distinct = pc.index_in(rows[SIGNATURE.name], distinct).to_numpy(), distinct.to_pylist()
+    signatures = np.frombuffer(b"".join(distinct), "<u2").reshape(-1, HASHES)
     links = []
     for band in np.split(signatures, HASHES // BAND, axis=1):
-        keys = band.astype(np.uint64) @ (_MULTIPLIERS[:BAND].astype(np.uint64) ** np.uint64(2))
+        keys = band.copy().view(np.uint64)[:, 0]
         _, firsts, buckets = np.unique(keys, return_index=True, return_inverse=True)
         others = np.flatnonzero(firsts[buckets] != np.arange(len(keys)))
         first = firsts[buckets[others]]
@@ -76,8 +75,8 @@ def find_groups(rows: pa.Table) -> Groups:
     ends = np.hstack(links)
     graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(distinct),) * 2)
     groups = connected_components(graph, directed=False)[1]
-    writers = hash_array(rows["response_id"].to_numpy(), categorize=False)
-    sizes = np.bincount(np.unique([groups[places], writers.view(np.int64)], axis=1)[0])
+    writers = rows["response_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+    sizes = np.bincount(np.unique(groups[places].astype(int) << 32 | writers) >> 32)
     numbers: NDArray[np.int64] = np.argsort(np.argsort(-sizes, kind="stable")) + 1
     prompt, chosen = rows["prompt_id"][0].as_py(), np.flatnonzero(sizes[groups] > 1)
     return {(prompt, distinct[place]): int(numbers[groups[place]]) for place in chosen}
@@ -98,4 +97,4 @@ def mark(groups: Groups, scores: pa.Table) -> pa.Table:
 
 
 def _runs(texts: Texts) -> GramSets:
-    return GramSets.of_runs(texts.symbols, texts.lengths, [3])
+    return GramSets.of(texts.symbols, texts.lengths, [3])

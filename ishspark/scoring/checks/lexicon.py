@@ -54,3 +54,4 @@ ADMISSION = re.compile(
     r"|have no (?:idea|clue)|forgot|am (?:just )?guessing)\b"
 )
 """That the writer does not know."""
+ADMITTING_WORDS = frozenset(["remember", "recall", "answer", "idea", "clue", "forgot", "guessing"])

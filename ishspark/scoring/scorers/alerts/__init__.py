@@ -1,3 +1,0 @@
-"""Responses that tell of harm to the writer or to others, which a person must read first."""
-
-ALERT = "alert"
