@@ -11,13 +11,13 @@ from benchmarks.measure import data_folder
 from ishspark.formats.source import ReadOptions
 from ishspark.scoring.evaluation.bootstrap import with_interval
 from ishspark.scoring.evaluation.metrics import class_figures
+from ishspark.scoring.lexical.overlap import FEATURES, paper_features
 from ishspark.scoring.responses.labels import Scale, collapse, find_scales
 from ishspark.scoring.responses.reader import open_responses, response_spec
 from ishspark.scoring.responses.rows import by_prompt
 from ishspark.scoring.responses.survey import Survey
 from ishspark.scoring.responses.words import read_words
 from ishspark.scoring.scorers.evidence import Evidence, Examples
-from ishspark.scoring.lexical.overlap import FEATURES, paper_features
 from ishspark.scoring.scorers.tree import Tree
 from ishspark.scoring.settings import SummarySettings
 from ishspark.scoring.summaries.references import find_references

@@ -12,8 +12,8 @@ from ishspark.decisions.dates import now
 from ishspark.review.panel import Panel
 from ishspark.review.queues import Choice, Filters, Found, Place, Progress, Row
 from ishspark.review.scores import Scores
-from ishspark.scoring.rating import MONITORED
 from ishspark.scoring.checks.alerts import ALERT
+from ishspark.scoring.rating import MONITORED
 from ishspark.workspace.decisions import Note
 from ishspark.workspace.items import phrases
 from ishspark.workspace.sql import AMONG, listed

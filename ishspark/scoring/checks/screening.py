@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -163,7 +164,7 @@ class Screen:
             self._is_list(known.texts)[known.is_credited].sum()
             <= USUAL_LISTS * known.is_credited.sum()
         )
-        is_heap[is_heap] = [not _PUNCTUATED.search(typed[row]) for row in np.flatnonzero(is_heap)]
+        is_heap[is_heap] = [not _PUNCTUATED.search(text) for text in compress(typed, is_heap)]
         found.give("keywords", is_heap, texts.is_content)
         found.give(detector.UNUSUAL + IF_EARNING, lists, texts.is_content)
 

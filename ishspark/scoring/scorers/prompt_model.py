@@ -137,11 +137,8 @@ def exemplar_kernels(pairs: Comparison, points: Sequence[tuple[Vectors, Vectors]
     """In meaning, and between `points`: in key words, and in any entailment model's states."""
     assert pairs.meaning is not None
     in_key_words, *in_states = (spread_kernel(*sides) for sides in points)
-    return [
-        meaning_kernel(pairs.meaning),
-        in_key_words,
-        *(k + pairs.nearness / 2 for k in in_states),
-    ]
+    blended: list[np.ndarray] = [kernel + pairs.nearness / 2 for kernel in in_states]
+    return [meaning_kernel(pairs.meaning), in_key_words, *blended]
 
 
 class EarlyPromptModel(PromptModel):

@@ -135,7 +135,7 @@ class Stack:
 def _features(scale: Scale, evidence: Evidence, pooled: Floats, seen: bool) -> list[np.ndarray]:
     """In parts of responses by labels by features. A part that does not vary has one of a kind."""
     kinds = _kinds(scale)
-    parts = [kinds[None], evidence.general[:, None], 2 * kinds[:, 1:] @ pooled]
+    parts: list[np.ndarray] = [kinds[None], evidence.general[:, None], 2 * kinds[:, 1:] @ pooled]
     return [*parts, evidence.by_label] if seen else parts
 
 
