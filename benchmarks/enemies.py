@@ -19,7 +19,7 @@ from benchmarks.measure import data_folder
 from fitting import splits
 from fitting.corpus import as_table, by_hash
 from fitting.enemy_examples import CASES, shared_facts
-from ishspark.enemies.judge import score_matrix, scores
+from ishspark.enemies.judge import scores
 from ishspark.matching.matcher import Matcher
 from ishspark.text.spellings import plain
 from ishspark.text.versions import DEFAULT_ENCODER
@@ -51,7 +51,8 @@ def worldtree(data: Path, options: Options) -> None:
         form = np.random.default_rng(seed).permutation(len(items))[:200]
         pairs = np.triu_indices(200, 1)
         is_sure = shared[np.ix_(form, form)][pairs] == 1
-        held += is_sure[np.argsort(-score_matrix(profiles.take(form))[pairs])[:50]].sum()
+        found = scores(profiles, form[pairs[0]], profiles, form[pairs[1]])
+        held += is_sure[np.argsort(-found)[:50]].sum()
         sure += is_sure.sum()
     print(f"  the 50 closest pairs of 40 forms hold {held / sure:.1%} of their {sure} sure enemies")
 
@@ -157,11 +158,9 @@ def languages(data: Path, options: Options) -> None:
 
 def samples(data: Path, options: Options) -> None:
     """Fifty listed pairs each of medicine and of mathematics, to be read."""
-    banks, judged = cases.read_banks(data), pd.read_csv(CASES / "judged_enemies.tsv", sep="\t")
+    judged = pd.read_csv(CASES / "judged_enemies.tsv", sep="\t")
     seen = [*(judged.id_a + judged.id_b), *(judged.id_b + judged.id_a)]
-    medicine = pd.concat(cases.read_banks(data, n) for n in ("medqa", "medmcqa", "medxpertqa"))
-    maths = banks[banks.id.str.contains("aqua|mathematics|algebra")]
-    for name, items in {"medicine": medicine, "mathematics": maths}.items():
+    for name, items in cases.subjects(data).items():
         found = _find(options, items)
         fresh = found[~(found.id_a + found.id_b).isin(seen)]
         fresh.sample(min(50, len(fresh)), random_state=0).to_csv(f"enemies-{name}.csv", index=False)

@@ -40,6 +40,12 @@ def mixed_bank(data: Path, ids: pd.Series) -> pd.DataFrame:
     return pd.concat([*drawn, others]).drop_duplicates("id")
 
 
+def subjects(data: Path) -> dict[str, pd.DataFrame]:
+    banks = read_banks(data)
+    medicine = pd.concat(read_banks(data, name) for name in ("medqa", "medmcqa", "medxpertqa"))
+    return {"medicine": medicine, "maths": banks[banks.id.str.contains("aqua|mathematics|algebra")]}
+
+
 def medical_questions(data: Path) -> list[Lookup]:
     pairs = splits.rewordings(data, "medical_questions").query("label == 1")
     return [Lookup(_queries(pairs, pairs.id), pd.DataFrame({"id": pairs.id, "stem": pairs.a}))]

@@ -1,7 +1,7 @@
 """A bank's profiles, which workers load when they need them, and the judge of its pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -13,15 +13,17 @@ from ishspark.enemies.scoring import Scored, joined
 from ishspark.engine.base import Engine
 from ishspark.engine.scratch import Stash
 from ishspark.matching.agreement import Agreement
+from ishspark.matching.cues import cue_terms
 from ishspark.matching.hashes import Hashes, mixed
 from ishspark.matching.index import Entries, Index, gathered
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.overlap import MEASURES
 from ishspark.matching.profiles import NUMERAL, PASSAGE, STEM, Profiles
 from ishspark.matching.vectors import Rows
+from ishspark.text.languages import ENGLISH
 
 PAIRS_A_TASK = 100_000
-BANDS, HASHES_A_BAND = 4, 2
+BANDS, HASHES_A_BAND = 6, 2
 IDENTITY = np.dtype(
     [
         ("copy", np.uint64),  # one for all items with the same question and options
@@ -30,17 +32,18 @@ IDENTITY = np.dtype(
         ("exact", np.uint32),
         ("words", np.float32),  # how many its passage and stem have
         ("bands", np.uint32, BANDS),  # of MinHash over those words, which near copies share
+        ("cue_terms", np.uint32, 4),
     ],
     align=True,
 )
-"""The few numbers of each item by which copies and families are found."""
+"""The few numbers of each item by which copies, families and cues are found."""
 Identities = NDArray[np.void]
 
 
 @dataclass(frozen=True)
 class Bank:
     profiles: Segments[Profiles]
-    judge: Judge = field(default_factory=Judge)
+    judge: Judge
 
     @classmethod
     def of(cls, engine: Engine, catalog: Catalog, matcher: Matcher) -> tuple["Bank", Identities]:
@@ -53,7 +56,8 @@ class Bank:
         found = engine.map(read, items.stashes, "Reading items", threads=bool(matcher.encoder))
         stashes, identities = zip(*found, strict=True)
         profiles = Segments(stashes, items.starts, items.places)
-        return cls(profiles), np.concatenate(identities)[items.places]
+        judge = Judge(matcher.analyzer.language == ENGLISH)
+        return cls(profiles, judge), np.concatenate(identities)[items.places]
 
     def index(self, rows: Rows, groups: Rows, lookups: int | None) -> Index:
         """Of some rows, with their groups."""
@@ -91,6 +95,7 @@ def identities_of(items: Profiles) -> Identities:
         marks["question"] + np.uint64(3) * marks["options"] + marks["key"] * asked_by_key
     )
     found["key"], found["gist"], found["exact"] = marks["key"], marks["gist"], marks["exact"]
+    found["cue_terms"] = cue_terms(bags)
     found["words"] = items.totals[:, list(MEASURES).index("words")]
     held = np.flatnonzero(
         (bags.parts & (1 << STEM | 1 << PASSAGE) > 0) > (bags.parts >> NUMERAL & 1)

@@ -12,6 +12,7 @@ from ishspark.enemies import scoring
 from ishspark.enemies.bank import Bank, Identities, identities_of
 from ishspark.enemies.catalog import Catalog, Segments, in_runs, segment_size
 from ishspark.enemies.copies import Copies
+from ishspark.enemies.judge import Judge, kin
 from ishspark.enemies.listing import ENEMY_SCHEMA, NEAREST_ORDER, ORDER, Lister
 from ishspark.enemies.scope import best_of_each
 from ishspark.enemies.search import SPARE_CANDIDATES, Found, Search
@@ -19,6 +20,7 @@ from ishspark.enemies.settings import EnemySettings
 from ishspark.engine.base import Engine
 from ishspark.engine.local import LocalEngine
 from ishspark.errors import InputError
+from ishspark.matching.cues import Askers, cue_terms
 from ishspark.matching.index import Entries, Index, Wanted
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.parts import Flags, item_texts, with_spans
@@ -90,7 +92,8 @@ class PreparedBank:
 
     @cached_property
     def bank(self) -> Bank:
-        return Bank(Segments.held(self.reading.profiles, self.catalog.items.places))
+        items = self.reading.profiles
+        return Bank(Segments.held(items, self.catalog.items.places), Judge.of(items))
 
     @cached_property
     def identities(self) -> Identities:
@@ -119,10 +122,10 @@ class PreparedBank:
         """In the order of `np.triu_indices`. Pairs that are far from the closest get 0."""
         items = self.bank.profiles.take(self.rows(ids))
         (a, b), levels = np.triu_indices(len(ids), 1), Entries.of(items).levels
-        near, gists = Index(levels).cosines()[a, b], items.marks["gist"]
+        near, groups = Index(levels).cosines()[a, b], kin(items, self.settings.least_score)
         least = self.bank.judge.least_nearness(self.settings.least_score)
         least = min(least, np.sort(near)[-CLOSEST_SCORED:].min(initial=1))
-        chosen, scores = (near >= least) | (gists[a] == gists[b]), np.zeros(len(a))
+        chosen, scores = (near >= least) | (groups[a] == groups[b]), np.zeros(len(a))
         scores[chosen] = self.bank.judge(items, a[chosen], items, b[chosen])["score"]
         return scores
 
@@ -135,17 +138,14 @@ class PreparedBank:
         if len(runs):
             runs = np.vstack([runs, np.add(self.reading.runs, [len(given), 0, 0, 0, 0])])
         texts = with_spans(given, shared_spans(runs, len(given) + size)[: len(given)])
-        items, cut, ends = (
-            self.matcher.items(texts),
-            self.settings.enemy_cut,
-            np.zeros(len(given), "i4"),
-        )
-        wanted = Wanted(
-            self.bank.judge.least_nearness(cut), size, count and count + SPARE_CANDIDATES
-        )
+        items, cut = self.matcher.items(texts), self.settings.enemy_cut
+        least, ends = self.bank.judge.least_nearness(cut), np.zeros(len(given), np.int32)
+        wanted = Wanted(least, size, count and count + SPARE_CANDIDATES)
         near = self._index.nearest(Entries.of(items).levels, ends, ends + size, wanted)
         alike = np.nonzero(items.marks["gist"][:, None] == self.identities["gist"])
-        a, b = np.unique(np.hstack([near, alike]), axis=1)
+        giver, asker = Askers.of(cue_terms(items.bags)).cued_by(self.reading.profiles.bags, size)
+        cued = self._askers.cued_by(items.bags, size), [asker, self._row_of_place[giver]]
+        a, b = np.unique(np.hstack([near, alike, *cued]), axis=1)
         pairs = self.bank.judge(items, a, self.reading.profiles, self.catalog.items.places[b])
         pairs = pairs[best_of_each(a, b, pairs["score"], count) | (pairs["score"] >= cut)]
         places, found = np.unique(pairs["b"], return_inverse=True)
@@ -168,6 +168,14 @@ class PreparedBank:
     def _index(self) -> Index:
         rows = np.arange(len(self.catalog), dtype=np.int32)
         return self.bank.index(rows, self.catalog.groups, None)
+
+    @cached_property
+    def _row_of_place(self) -> NDArray[np.intp]:
+        return self.catalog.items.places.argsort()
+
+    @cached_property
+    def _askers(self) -> Askers:
+        return Askers.of(self.identities["cue_terms"])
 
     @cached_property
     def _lister(self) -> Lister:

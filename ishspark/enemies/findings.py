@@ -15,7 +15,6 @@ from ishspark.enemies.bank import Bank, Identities
 from ishspark.enemies.catalog import Catalog
 from ishspark.enemies.copies import Copies
 from ishspark.enemies.forms import Forms, find_conflicts
-from ishspark.enemies.judge import Judge
 from ishspark.enemies.scope import code_rows
 from ishspark.enemies.scoring import SCORED, Scored, among_best, codes_of, distinct, nearest
 from ishspark.enemies.search import Found, Scan, Search
@@ -63,7 +62,7 @@ def find(
     if verdicts:
         judged = bank.agreement(*code_rows(decisions.codes[decisions.judged]))
         fitted, record = refit.fit(judged, decisions.enemy[decisions.judged], settings)
-        bank = replace(bank, judge=Judge(fitted))
+        bank = replace(bank, judge=replace(bank.judge, refit=fitted))
     spare = int(np.bincount(np.append(*code_rows(decisions.codes))).max(initial=0))
     with job.timed("search"):
         known = bank, identities, catalog.groups, catalog.split

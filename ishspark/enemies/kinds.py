@@ -17,6 +17,8 @@ SOME, HALF, MOST, NEARLY_ALL = 0.3, 0.5, 0.75, 0.9
 """Shares of a part that the other item matches."""
 TEMPLATE_TERMS = 6
 """Fewer terms in common make no template, unless only numbers differ."""
+CUE_TERMS = 4
+"""A long text may hold all the words of a shorter question by chance."""
 NEAR_COPY_SHARE, NEAR_COPY_TERMS = 0.8, 10
 
 
@@ -43,7 +45,8 @@ class Relations(NamedTuple):
     certain: Flags
     """Copies and plain key conflicts, which need no score."""
     by_definition: Flags
-    """What any reviewer sees at once: other key conflicts, negations, twins and near copies."""
+    """What any reviewer sees at once: other key conflicts, negations, twins, near copies, and a
+    stem that holds another's whole question with its key."""
 
 
 def key_similarity(pairs: Agreement) -> Values:
@@ -79,7 +82,7 @@ def relate(pairs: Agreement) -> Relations:
     conflict = (identical | reworded) & differ & rivals & ~generic
 
     one_stimulus = pairs.same("media") & (other_stimulus(pairs) < SOME)
-    negated = pairs.same("gist") | (aligned.stem.min(axis=0) >= NEARLY_ALL)
+    negated = pairs.same("gist") | (aligned.stem.min(axis=0) >= np.where(crossed, HALF, NEARLY_ALL))
     negated &= ~pairs.same("negated") & ~pairs.mark("generic").any(axis=0) & one_stimulus
     twin = _twins(pairs, differ) & ~identical & one_stimulus
     words, shared = pairs.cover("words").min(axis=0), pairs.shared("words")[0]
@@ -108,7 +111,9 @@ def relate(pairs: Agreement) -> Relations:
     kind = np.select(list(kinds.values()), list(kinds), Kind.overlap).astype(np.int8)
     gives |= inverse
     direction = (A_GIVES_B * gives[1] + B_GIVES_A * gives[0]) * np.isin(kind, CUES)
-    defined = conflict | negated | twin | ((near_copy | sums) & pairs.same("media"))
+    restated = (pairs.cover("answer_in_stem") >= NEARLY_ALL) & (pairs.cover("stem") >= NEARLY_ALL)
+    restated = restated.any(axis=0) & (shared >= CUE_TERMS) & (pairs.shared("stem")[0] >= MOST)
+    defined = conflict | negated | twin | restated | ((near_copy | sums) & pairs.same("media"))
     return Relations(kind, direction.astype(np.int8), negated, sure_conflict | duplicate, defined)
 
 

@@ -41,7 +41,12 @@ class Network:
         values, mirror = inputs({name: features[name] for name in self.names})
         hidden = np.hstack([self.weights, self.weights[mirror]]).T @ values
         hidden += np.tile(self.biases, 2)[:, None]
-        return np.tile(self.output, 2) @ hidden.clip(0) + self.intercept
+        return np.tile(self.output, 2) @ bent(hidden) + self.intercept
+
+
+def bent(values: Any) -> Any:
+    """A smooth ramp, for arrays or tensors: near 0 far below 0, and near the value far above."""
+    return (values + (values * values + 2) ** 0.5) / 2
 
 
 def inputs(features: Features) -> tuple[Floats, NDArray[np.int64]]:

@@ -17,6 +17,7 @@ from ishspark.enemies.settings import EnemySettings
 from ishspark.engine.base import Engine
 from ishspark.engine.scratch import Stash
 from ishspark.errors import InputError
+from ishspark.matching.cues import Askers
 from ishspark.matching.index import Index, Wanted
 from ishspark.matching.parts import Flags
 from ishspark.matching.profiles import stretches
@@ -80,6 +81,8 @@ class Scan:
         wanted = Wanted(least, room, count and count + SPARE_CANDIDATES)
         places, partners = index.partners(queries, first, stop, wanted)
         gist = self.gists[queries] >> 32 << 32
+        is_other = (self.gists[partners] >> 32 << 32 != gist[places]) | bool(count)
+        places, partners = places[is_other], partners[is_other]
         low, high = (self.by_gist.searchsorted(gist | end) for end in (first, stop))
         # An item with nothing in common still has its K nearest.
         alike, few = np.minimum(high - low, room), np.minimum(stop - first, count)
@@ -136,7 +139,7 @@ class Search:
             found.append(pairs)
             crowded, listed = crowded + in_crowds, listed + self._listable(pairs).sum()
             self._check_size(listed // (1 + scan.scope.both_ways))
-        pairs = distinct(*found)
+        pairs = distinct(*found, *self._cues(stands_for_wanted))
         self._check_size(copies.count(pairs[self._listable(pairs)]))
         centres, members = copies.spokes()
         kept = is_wanted[centres] | is_wanted[members]
@@ -166,6 +169,24 @@ class Search:
         gists = first_alike(self.identities["gist"][line], groups).astype(np.int64) << 32
         gists |= np.arange(len(line))
         return Scan(bank, settings, line, scope, index, gists, np.sort(gists), spare)
+
+    def _cues(self, queried: Flags) -> list[Scored]:
+        """The pairs in which a stem may give away a key. Each task reads one segment's stems."""
+        bank, groups, split, settings = self.bank, self.groups, self.split, self.settings
+        segments, searched = bank.profiles, self.copies.searched
+        rows = segments.places.argsort().astype(np.int32)
+        [askers] = self.engine.scratch.put([Askers.of(self.identities["cue_terms"], searched)])
+
+        def cued(number: int) -> Scored:
+            a, b = askers.load().cued_by(segments.stashes[number].load().bags, room)
+            a = rows[segments.starts[number] + a]
+            kept = searched[a] & (groups[a] == groups[b]) & (queried[a] | queried[b])
+            kept &= a != b if split is None else (a < split) != (b < split)
+            pairs = bank.score(a[kept], b[kept])
+            return pairs[pairs["score"] >= settings.least_score]
+
+        room, numbers = settings.max_candidates, range(len(segments.stashes))
+        return self.engine.map(cued, numbers, "Finding cues", threads=True)
 
     def _listable(self, pairs: Scored) -> Any:
         return pairs["score"] >= (0 if self.settings.ranked else self.settings.min_score)

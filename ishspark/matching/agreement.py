@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ishspark.matching import overlap
 from ishspark.matching.alignment import Alignment, align
+from ishspark.matching.cues import LEAST_ASKED
 from ishspark.matching.parts import Flags
 from ishspark.matching.profiles import ENCODER_SHARE, Profiles
 from ishspark.matching.vectors import Rows
@@ -51,6 +52,11 @@ class Agreement:
         if ours is None or theirs is None or cosines is None:
             return None
         return ours.nearness(cosines, self.a, theirs, self.b)
+
+    @cached_property
+    def may_cue(self) -> Flags:
+        """Whether `cues` would find the pair, either way round."""
+        return np.logical_or(*(self.shared("answer") > 0) & (self.shared("asked") >= LEAST_ASKED))
 
     @cached_property
     def nearness(self) -> Values:

@@ -15,7 +15,8 @@ from scipy import sparse
 
 from ishspark.matching.hashes import Hashes, mixed
 from ishspark.matching.profiles import KEY, STEM, Profiles, leading
-from ishspark.matching.vectors import Levels, Rows, product
+from ishspark.matching.vectors import Levels, Rows, differing_bits, product
+from ishspark.matching.words import signs_of
 
 LENGTH, ROUNDING = 400, 0.015
 """Vectors are rounded at this length, which moves a cosine by less than so much."""
@@ -81,20 +82,17 @@ class Index:
             return cls(entries.levels)
         own = _lists(entries.leaders, groups, max(lookups // LISTS_AN_ITEM, 2))
         members = own.tocsc()
-        signs = [np.packbits(some > 0, axis=1) for some in _runs(entries.levels)]
-        padded = np.pad(np.concatenate(signs), [(0, 0), (0, -signs[0].shape[1] % 8)])
+        signs = np.concatenate([*map(signs_of, _runs(entries.levels))])
         lists = (Lists(m.indptr.astype(np.int32), m.indices.astype("i4")) for m in (own, members))
-        return cls(entries.levels, (next(lists), next(lists), padded.view(np.uint64)))
+        return cls(entries.levels, (next(lists), next(lists), signs))
 
     def partners(self, queries: Rows, first: Rows, stop: Rows, wanted: Wanted) -> NDArray[np.int32]:
         """Two rows: a place among the queries, and an item from its `first` to its `stop`."""
         if self.lists is None:
             return self.nearest(self.levels[queries], first, stop, wanted)
-        # Two vectors differ in about as large a share of their signs as their angle is of 180°.
         angle = np.arccos(-1 if wanted.best else np.clip(wanted.least, -1, 1))
-        signs = int(
-            self.levels.shape[1] * angle / np.pi + SIGN_MARGIN * self.levels.shape[1] ** 0.5
-        )
+        width = self.levels.shape[1]
+        signs = int(width * angle / np.pi + SIGN_MARGIN * width**0.5)
         found = _looked_up(self.levels, *self.lists, queries, first, stop, signs, _scaled(wanted))
         return _unpacked(found)
 
@@ -198,16 +196,14 @@ def _looked_up(
     met = np.full(len(levels), -1, np.int32)
     for place in range(len(queries)):
         query = queries[place]
-        size, floor, ours = 0, _floor(wanted), signs[query]
+        size, floor = 0, _floor(wanted)
         for number in own.members[own.offsets[query] : own.offsets[query + 1]]:
             for at in range(lists.offsets[number + 1] - 1, lists.offsets[number] - 1, -1):
                 row = np.uint32(lists.members[np.uint32(at)])
                 if row < first[place]:
                     break
-                differ = np.uint64(0)
-                for word in range(len(ours)):
-                    differ += _bit_count(ours[word] ^ signs[row, word])
-                if differ <= differing and row < stop[place] and met[row] != place:
+                is_near = differing_bits(signs, query, row) <= differing
+                if is_near and row < stop[place] and met[row] != place:
                     met[row] = place
                     value = product(levels[query], levels[row])
                     if value >= floor:
@@ -266,13 +262,3 @@ def _trim(ranks: NDArray[np.int64], size: int, wanted: Wanted) -> int:
     if kept < size:
         ranks[:size] = -np.sort(-ranks[:size])
     return kept
-
-
-@njit(cache=True, nogil=True)
-def _bit_count(bits: np.uint64) -> np.uint64:
-    """The compiler knows this form, and makes one instruction of it."""
-    bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
-    fours = np.uint64(0x3333333333333333)
-    bits = (bits & fours) + (bits >> np.uint64(2) & fours)
-    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return bits * np.uint64(0x0101010101010101) >> np.uint64(56)

@@ -33,6 +33,7 @@ MARKS = np.dtype(
         ("names", np.float32),  # the share of an English stem's words that are names
         ("formula", np.bool_),  # the key is one, so its symbols and their order count
         ("numeric", np.bool_),  # the key is a number, perhaps with a unit
+        ("several", np.bool_),  # options are right, as under "all of the above"
         ("negated", np.bool_),  # the question asks for what is NOT, EXCEPT, false or least
         ("generic", np.bool_),  # the stem asks nothing by itself, like "Result?"
         ("english", np.bool_),  # otherwise no term has a trained vector
@@ -46,6 +47,7 @@ _SELECTING = r"(?i)\b(following|these|below|listed|suivante?s|ces|siguientes|fol
 _CAPITALS = re.compile(r"(?:\d ?|\b)[a-zµμ]*+[A-ZΩ][A-Za-z]*+")
 _GENOTYPES = "|".join(letter + letter.lower() for letter in ascii_uppercase)
 _MAY_HOLD_SYMBOL = rf"\n[ \t]|\d ?\p{{Lu}}|\pL\p{{Lu}}|\b(?:[B-HJ-Z]|{_GENOTYPES})\b"
+_QUANTITY = r"^\W*(\\[a-z]+\W*|Rs\W*)?\d[\d\W]*\pL*[\W\d]*\pL{0,3}\W*$"
 _GROUPED_DIGITS = r"\d[,.]\d{3}|\d,\d"
 _OTHER_FORM = r"^\W*\d.{0,24}$|\d[,.]\d*0\b|\d,\d{3}"
 """A number that `answer_identity` may spell otherwise."""
@@ -97,6 +99,7 @@ def _mark_options(marks: Marks, parts: Parts, language: str) -> None:
     offsets = owner.searchsorted(np.arange(len(marks) + 1))
     marks["options"] = sums(hashes, offsets) * parts.has_options
     marks["key"] = sums(hashes * parts.is_right, offsets)
+    marks["several"] = np.bincount(owner, parts.is_right, len(marks)) > 1
 
     order = (owner.astype(np.uint64) << np.uint64(32) | hashes >> np.uint64(32)).argsort()
     short = hashes.astype(np.uint32) | 1
@@ -109,7 +112,7 @@ def _mark_options(marks: Marks, parts: Parts, language: str) -> None:
     keyed = options.take(keys)
     is_formula = holds(keyed, r"[=<>^*+√~∼⊃∨≡•·&|]") & ~holds(keyed, "[A-Za-z]{4}")
     marks["formula"][owner[keys[is_formula]]] = True
-    marks["numeric"][owner[keys[holds(keyed, r"^\W*\d[\d\W]*\pL*[\W\d]*\pL{0,3}\W*$")]]] = True
+    marks["numeric"][owner[keys[holds(keyed, _QUANTITY)]]] = True
 
 
 def _option_hashes(parts: Parts, language: str) -> Hashes:

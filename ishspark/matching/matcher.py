@@ -17,6 +17,8 @@ from ishspark.matching.marks import Marks, mark_items
 from ishspark.matching.overlap import totals
 from ishspark.matching.parts import Parts
 from ishspark.matching.profiles import (
+    ANSWER,
+    ASKED,
     KEY,
     NUMERAL,
     PASSAGE,
@@ -36,13 +38,19 @@ from ishspark.text.glossary import Glossary
 from ishspark.text.languages import ENGLISH
 from ishspark.text.tokens import Texts, Tokens
 
-SALIENT_TERMS = {STEM: 16, KEY: 10}
+LEADING = [
+    (SALIENT, STEM, 0, 16),
+    (SALIENT, KEY, 0, 10),
+    (ASKED, STEM, 1 << NUMERAL, 3),
+    (ANSWER, KEY, 1 << NUMERAL | 1 << STEM, 1),
+]
+"""Each bit goes to the weightiest terms of a part that lack some other bits: so many of them."""
 SLIGHT = 0.3
 """A part whose vector is this long, like "Which is correct?", counts for less."""
 TELLING_STEM = 0.7
 """The weight of terms from which a stem asks something by itself."""
 NUMBER_SHARE = 0.4
-"""Of a key's share, for one that is a number: many questions have the answer 4."""
+"""How much a number counts in a vector, and a key that is one: many questions have the answer 4."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +108,9 @@ class Matcher:
         marks = mark_items(parts, self.analyzer.language)
         marks["wording"] = _wordings(tokens, vocabulary, count)
         _mark_gists(marks, bags)
-        levels, lengths = _views(bags, places, vocabulary.vectors(), len(SHARES))
+        words = vocabulary.vectors()
+        words[vocabulary.are_numerals] *= NUMBER_SHARE
+        levels, lengths = _views(bags, places, words, len(SHARES))
         shares = np.array(SHARES, np.float32) * lengths / np.hypot(lengths, SLIGHT)
         shares[marks["numeric"], KEY:] *= NUMBER_SHARE
         profiles = Profiles(bags, totals(bags), marks, Vectors.of(levels, shares))
@@ -144,9 +154,9 @@ def _bags(tokens: Tokens, vocabulary: Vocabulary, count: int) -> tuple[Bags, NDA
     offsets = codes[starts].searchsorted(np.arange(count + 1) << 35)
     held |= vocabulary.are_numerals[places] * np.uint8(1 << NUMERAL)
     weights = vocabulary.weights[places]
-    for bit, most in SALIENT_TERMS.items():
-        chosen = leading(offsets, weights * (held & 1 << bit > 0), most)
-        held[chosen[chosen >= 0]] |= 1 << SALIENT
+    for bit, within, unless, most in LEADING:
+        chosen = leading(offsets, weights * (held & (1 << within | unless) == 1 << within), most)
+        held[chosen[chosen >= 0]] |= 1 << bit
     return Bags(offsets, vocabulary.numbers[places], weights, held), places
 
 

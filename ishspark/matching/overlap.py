@@ -7,11 +7,12 @@ from numba import njit
 
 from ishspark.matching.parts import Flags
 from ishspark.matching.profiles import (
+    ANSWER,
+    ASKED,
     DISTRACTORS,
     KEY,
     NUMERAL,
     PASSAGE,
-    SALIENT,
     STEM,
     Bags,
 )
@@ -37,12 +38,14 @@ MEASURES = {
     "answer_in_stem": Measure((KEY,), (STEM,), unless=(STEM, NUMERAL)),
     "words": Measure((STEM, PASSAGE), (STEM, PASSAGE), power=0, unless=(NUMERAL,)),
     "terms": Measure((STEM, PASSAGE), (STEM, PASSAGE), power=0),
+    "asked": Measure((ASKED,), (STEM,), power=0),
+    "answer": Measure((ANSWER,), (STEM,), power=0),
 }
 
 
 def _among(parts: tuple[int, ...]) -> Flags:
     """Of each set of parts, whether it holds one of these."""
-    return np.arange(2 << SALIENT) & sum(1 << part for part in parts) > 0
+    return np.arange(256) & sum(1 << part for part in parts) > 0
 
 
 _OURS = np.column_stack([_among(m.ours) & ~_among(m.unless) for m in MEASURES.values()])

@@ -28,12 +28,13 @@ _THE_OTHERS = (
     r"( of)?( the| these| them| those)?( above| below| options?| choices?| answers?| listed)*"
     r"( (are|is) (correct|true))?"
 )
+_LABEL = r"\(?([a-e]|i{1,3}|iv)\)?"
 ALL_OPTIONS = f"all{_THE_OTHERS}|toutes (ces|les) réponses.*|todas las anteriores"
 NO_OPTION = f"none{_THE_OTHERS}|aucune (de ces|des) réponses.*|ninguna de las anteriores"
 STOCK_OPTION = (
     rf"{ALL_OPTIONS}|{NO_OPTION}|(all|none|both|neither|any|either)( one)?{_THE_OTHERS}"
-    r"|((both|neither|only) )?([a-e]|i{1,3}|iv)((, ?and |, ?| and | or | nor | ?& ?)"
-    r"([a-e]|i{1,3}|iv))+( only)?|(i{1,3}|iv) only|((not )?(true|false|yes|no|wrong|valid"
+    rf"|((both|neither|only) )?{_LABEL}((, ?and |, ?| and | or | nor | ?& ?){_LABEL})+( only)?"
+    r"|\(?(i{1,3}|iv)\)? only|((not )?(true|false|yes|no|wrong|valid"
     r"|invalid|vrai|faux|oui|non|verdadero|falso|sí|richtig|wahr|falsch|ja|nein),? ?)+"
 )
 

@@ -12,9 +12,10 @@ from ishspark.matching.marks import Marks
 from ishspark.matching.vectors import Vectors
 from ishspark.matching.words import Values
 
-STEM, KEY, DISTRACTORS, PASSAGE, NUMERAL, SALIENT = range(6)
+STEM, KEY, DISTRACTORS, PASSAGE, NUMERAL, SALIENT, ASKED, ANSWER = range(8)
 """The bits that say where an item has a term. The first are also the views of its vectors.
-The weightiest terms of its stem and key are SALIENT."""
+The weightiest terms of its stem and key are SALIENT. The weightiest three words of its stem are
+ASKED, and the weightiest that its key adds is the ANSWER."""
 SHARES = (1.0, 0.9, 0.3)
 """Of the views, in an item's one vector."""
 ENCODER_SHARE = 0.7

@@ -16,7 +16,7 @@ from ishspark.matching.words import FRAME_WEIGHT
 
 QUOTE_CHARACTERS = 90
 PHRASES = 3
-TELLING_WEIGHT, TELLING_SHARE = 0.55, 0.75
+TELLING_WEIGHT, TELLING_SHARE = 0.6, 0.75
 """A phrase is quoted if it has a term of this weight, or of this share of the stem's weightiest."""
 _EDGES = ".,;:?!\"'“”‘’ "
 Terms = frozenset[str]

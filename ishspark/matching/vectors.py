@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ishspark.matching.words import Values
@@ -72,6 +74,20 @@ def product(first: Levels, second: Levels) -> np.int32:
     for at in range(len(first)):
         total = np.int32(total + np.int32(np.int16(first[at]) * np.int16(second[at])))
     return total
+
+
+@intrinsic
+def _popcount(_context: Any, _bits: Any) -> Any:
+    return uint64(uint64), lambda _context, builder, _signature, given: builder.ctpop(given[0])
+
+
+@njit(inline="always")
+def differing_bits(bits: NDArray[np.uint64], first: int, second: int) -> np.uint64:
+    """Between two rows."""
+    count = np.uint64(0)
+    for word in range(bits.shape[1]):
+        count += _popcount(bits[first, word] ^ bits[second, word])
+    return count
 
 
 @njit(cache=True, nogil=True)

@@ -49,6 +49,7 @@ class Trained(NamedTuple):
     weights: Values
     poles: NDArray[np.int16]
     """Opposites, such as hypokalemia and hyperkalemia, have n and -n. Most terms have 0."""
+    signs: NDArray[np.uint64]
 
 
 @cache
@@ -57,7 +58,7 @@ def trained() -> tuple[dict[str, int], Trained]:
         terms, levels = saved["terms"].tobytes().decode().split(" "), saved["levels"]
         scales, weights = (saved[name].astype(np.float32) for name in ("scales", "weights"))
         rows = dict(zip(terms, range(len(terms)), strict=True))
-        return rows, Trained(levels, scales, weights, saved["poles"])
+        return rows, Trained(levels, scales, weights, saved["poles"], signs_of(levels))
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,12 @@ def spelling_vectors(terms: list[str]) -> Values:
     signs = np.unpackbits(words.view(np.uint8), axis=1) - np.float32(0.5)
     held = np.ones(len(column), np.float32), (np.append(row, np.arange(len(terms))), column)
     return unit(sparse.csr_array(held, (len(terms), len(seeds))) @ signs)
+
+
+def signs_of(levels: NDArray[np.int8]) -> NDArray[np.uint64]:
+    """As bits. Two vectors differ in about as large a share of them as their angle is of 180°."""
+    bits = np.packbits(levels > 0, axis=1)
+    return np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)]).view(np.uint64)
 
 
 def unit(vectors: Values) -> Values:

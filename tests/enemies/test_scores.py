@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import ishspark
-from tests.support.enemies import among_examples, example_bank, item, judged
+from tests.support.enemies import among_examples, example_bank, item, judged, prepared, table
 
 PASSAGE = (
     "The ferry to Skerry Island ran twice a day until the causeway opened in 1962. Farmers then "
@@ -174,11 +174,15 @@ def test_what_is_no_evidence_by_itself(first, second):
 
 def test_a_stem_that_holds_a_whole_question_with_its_key_is_listed():
     asker = stem("What can a person see from a high window?", "A garden", "A cellar")
-    giver = stem(
-        "From a high window a person can see a garden. Why do gardeners prune?", "Trade", "Tides"
-    )
+    giver = stem(f"From a high window a person can see a garden. {PASSAGE} Why?", "Trade", "Tides")
     found = judged(giver, asker)
     assert found.score >= 0.5 and (found.kind, found.cue_direction) == ("cue", "a_gives_b")
+    bank = among_examples(giver | {"id": "x"}, asker | {"id": "y"})
+    assert "xy" in {*(listed := ishspark.find_enemies(bank)).id_a + listed.id_b}
+    for draft, other in [(-1, "x"), (-2, "y")]:
+        rest = prepared(bank.drop(bank.index[draft]))
+        assert rest.nearest_to(table(bank.iloc[[draft]]))["id_b"].to_pylist() == [other]
+    assert prepared(bank).scores_among(list(bank.id))[-1] == found.score
 
 
 def test_the_direction_of_a_cue_follows_the_ids():
@@ -275,4 +279,4 @@ def test_french_items_of_one_concept_rank_first(data):
     found = ishspark.find_enemies(items, language="fr", min_score=0.3)
     concept = dict(zip(items.id, items.concept, strict=True))
     right = found.id_a.map(concept) == found.id_b.map(concept)
-    assert right.sum() >= 7 and right[:7].all() and (found.score >= 0.5).sum() >= 4
+    assert right.sum() >= 7 and right[:7].all() and (found.score >= 0.5).sum() >= 5

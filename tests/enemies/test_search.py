@@ -138,14 +138,14 @@ def test_the_centre_of_a_family_is_a_member_with_few_words_of_its_own():
     stems = [" ".join([opening, *map("".join, tail[: 3 + n % 2])]) for n, tail in enumerate(tails)]
     items = catalog(pd.DataFrame({"id": range(100, 401), "stem": [*stems, opening]}))
     centres = findings(items, max_candidates=50, **INDEXED).centres
-    assert set(centres[::2]) - {-1} == {300} and (centres[::2] == 300).mean() > 0.9
+    assert set(centres[::2]) == {300}
 
 
 def test_the_cap_on_candidates_is_counted():
     clones = [f"A tank holds {n} litres. How long does it take to drain?" for n in range(30)]
     items = catalog(*(pd.DataFrame({"stem": side}) for side in (clones[:2], clones[2:])))
     capped = findings(items, max_candidates=5, **INDEXED)
-    assert capped.crowded == 2 and 10 <= len(capped.listed) <= 20
+    assert (capped.crowded, len(capped.listed)) == (2, 10)
 
 
 def test_copies_share_the_pairs_of_their_first():

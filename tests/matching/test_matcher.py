@@ -2,13 +2,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+import ishspark
 from ishspark.formats.items import items_from_table
 from ishspark.matching.agreement import Agreement
+from ishspark.matching.cues import Askers, cue_terms
 from ishspark.matching.matcher import Matcher
-from ishspark.matching.neighbours import nearest
-from ishspark.matching.words import unit
 from ishspark.models.encoder import OnnxEncoder
 from ishspark.text.versions import DEFAULT_ENCODER
+from tests.support.enemies import table
 
 TEXTS = [
     "Which nerve supplies the thumb muscles?",
@@ -38,12 +39,13 @@ def test_a_slip_of_typing_is_mended_but_a_known_word_and_a_number_are_not():
     assert terms == ["anxieti", "penicillin", "hypokalemia", "hyperkalemia", "19451"]
 
 
-def test_nearest_equals_a_plain_search_and_ties_go_to_the_first():
-    bank = unit(np.random.default_rng(0).standard_normal((9000, 8), np.float32))
-    bank[8999] = bank[3]
-    rows, cosines = nearest(bank[:20], bank, 4)
-    assert cosines == pytest.approx(np.sort(bank[:20] @ bank.T)[:, :-5:-1], abs=2e-3)
-    assert rows[3, :2].tolist() == [3, 8999]
+def test_cues_equal_a_plain_search(data):
+    pool = ishspark.read_items(data / "banks" / "radio_technician.jsonl")[:300]
+    profiles, (a, b) = Matcher().items(table(pool)), np.indices((300, 300)).reshape(2, -1)
+    pairs = Agreement.of(profiles, a, profiles, b)
+    plain = (pairs.shared("answer")[1] > 0) & (pairs.shared("asked")[1] >= 2)
+    found = Askers.of(cue_terms(profiles.bags)).cued_by(profiles.bags, 300)
+    assert plain.sum() > 10 and found.tolist() == [a[plain].tolist(), b[plain].tolist()]
 
 
 def test_agreement_tells_a_stated_key_and_rival_keys():

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ishspark.enemies.judge import Judge, scores
+from ishspark.enemies.judge import Judge, kin, scores
 from ishspark.enemies.settings import DEFAULT_CUT
 from ishspark.matching.matcher import Matcher
 from ishspark.matching.parts import Spans, item_texts, with_spans
@@ -19,7 +19,6 @@ from ishspark.pools.selection.known import item_keys
 from ishspark.pools.selection.picking import Balance, Flags, Rows, Vectors, farthest_first
 from ishspark.text.passages import find_passages
 
-LEAST_NEARNESS = Judge().least_nearness(DEFAULT_CUT) - 0.01  # less what rounding may cost
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -95,7 +94,7 @@ class Candidates:
 
     def may_be_enemies(self, a: Rows, b: Rows, likeness: Vectors) -> Flags:
         """For each of `a` with each of `b`. The judge lists no other pair."""
-        near = (likeness >= LEAST_NEARNESS) | (self._gists[a, None] == self._gists[b])
+        near = (likeness >= self._least_nearness) | (self._kin[a, None] == self._kin[b])
         return self._unless_decided(near, a[:, None], b)
 
     def _unless_decided(self, found: Flags, a: Rows, b: Rows) -> Flags:
@@ -109,8 +108,13 @@ class Candidates:
         return item_keys(self.items)
 
     @cached_property
-    def _gists(self) -> NDArray[np.uint64]:
-        return self.profiles.marks["gist"].copy()
+    def _kin(self) -> NDArray[np.integer]:
+        return kin(self.profiles)
+
+    @cached_property
+    def _least_nearness(self) -> float:
+        """Less what rounding may cost."""
+        return Judge.of(self.profiles).least_nearness(DEFAULT_CUT) - 0.01
 
     def tiles(self, a: Rows, b: Rows) -> Iterator[tuple[Rows, Vectors]]:
         """Some of `a` at a time, with their likeness to each of `b`."""
