@@ -4,7 +4,7 @@ Such a stem holds the item's ANSWER term and two of its three ASKED terms. The t
 may be far apart, as when one sentence of a vignette does it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -58,7 +58,8 @@ class Askers(NamedTuple):
 
 
 @njit(inline="always")
-def _slot(answer: np.uint64, asked: Terms, size: int) -> np.uint64:
+def _slot(answer: Any, asked: Any, size: int) -> Any:
+    """Of two terms, or of arrays of them."""
     return ((answer << np.uint64(32) | asked) * MULTIPLIER >> np.uint64(36)) & np.uint64(size - 1)
 
 
