@@ -85,7 +85,8 @@ def _examples(data: Path, matcher: Matcher) -> Iterator[Examples]:
     pool = splits.fittable(data, cases.mixed_bank(data, written.target)).reset_index(drop=True)
     bank, place = read(pool), pd.Index(pool.id).get_indexer
     is_enemy = (written["sort"] != "decoy").to_numpy()
-    yield _sought("written", read(written), bank, place(written.target), is_enemy, 32, 2.5)
+    weight = 80 if matcher.encoder else 32  # the encoder is for enemies that share few words
+    yield _sought("written", read(written), bank, place(written.target), is_enemy, weight, 2.5)
 
     yield _french(replace(matcher, language="fr"))
 
@@ -199,7 +200,9 @@ def _worldtree(items: pd.DataFrame, matcher: Matcher) -> Iterator[Examples]:
     shared, rng = shared_facts(items)[pairs.a, pairs.b], np.random.default_rng(0)
     enemy = np.select([shared >= 0.5, shared == 0], [1.0, 0.0], np.nan)
     enemy[(shared == 0) & pairs.may_cue] = np.nan  # its authors marked facts, and not cues
-    yield Examples("worldtree", pairs, enemy, 1, _contests(pairs, enemy), 7)
+    yield Examples(
+        "worldtree", pairs, enemy, 1, _contests(pairs, enemy), 21 if matcher.encoder else 7
+    )
     close = np.flatnonzero((shared < 1) & (pairs.nearness > np.quantile(pairs.nearness, 0.8)))
     sure = [rng.choice(each, 10_000) for each in (np.flatnonzero(shared == 1), close)]
     yield Examples("worldtree, sure", pairs, enemy, 0, np.array(sure), 15)
