@@ -124,9 +124,8 @@ class Known:
         Word counts cannot see a `not` or a `less` that no training response had in that place.
         """
         is_same = claims.sides[:, None] == self.claims.sides
-        return (nearness * (self.is_credited > is_same)).max(axis=1), (nearness * is_same).max(
-            axis=1
-        )
+        is_reverse = self.is_credited & ~is_same
+        return (nearness * is_reverse).max(axis=1), (nearness * is_same).max(axis=1)
 
     def denies_the_usual(self, claims: Claims) -> Marks:
         """Words that are denied of a term, where credited answers all but always affirm them."""

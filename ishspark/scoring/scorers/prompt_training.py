@@ -31,13 +31,12 @@ EXEMPLARS = 300
 """A model keeps this many distinct responses to a prompt, which bounds the cost of a score."""
 EXEMPLAR_NOISE = (0.4, 0.2, 0.4)
 """For each of `exemplar_kernels`."""
-POWER = 0.5
 
 
 def choose_exemplars(codes: Rows) -> Rows:
     """Of responses in a random order, the first of each label, by the root of its count."""
     is_own = codes[:, None] == np.unique(codes)
-    turns = (is_own.cumsum(axis=0) / is_own.sum(axis=0) ** POWER)[is_own]
+    turns = (is_own.cumsum(axis=0) / np.sqrt(is_own.sum(axis=0)))[is_own]
     return np.sort(np.argsort(turns, kind="stable")[:EXEMPLARS])
 
 
