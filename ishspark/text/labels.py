@@ -24,7 +24,7 @@ TICK = rf"(?:[✓✔✅☑☒√]\ufe0f?|[(\[](?:{RIGHT_WORDS}|answer|ans|key)[)
 LEADING_LETTERS = re.compile(
     r"(?i:option |choice |letra |alternativa )?[(\[]?([A-ZА-Е](?:(?:,? and |, ?| ?& ?)[A-Z])*\b|"
     r"[a-zа-е](?=[.)]|-\d| [-–(])|[A-H]+(?=[^\x00-\x7f]))"
-    r"(?:\s*[-–—.):;：,，。、(（\]【|✓✔✅]|\s+(?:is|because|Explanation)\b|\s*解析|\t|\s+[A-Z]{3}:|$)"
+    r"(?:\s*[-–—.):;：,，。、(（\]【|✓✔✅]|\s+(?:is|are|because|Explanation)\b|\s*解析|\t|\s+[A-Z]{3}:|$)"
 )
 """The letters that an answer starts with, as in `B) Rome` or `A and C, because…`."""
 _LOOKS_LATIN = str.maketrans("АВСЕасеΑΒΕ", "ABCEaceABE")

@@ -8,8 +8,9 @@ from itertools import groupby, pairwise
 from ishspark.formats.exams import roles
 from ishspark.formats.exams.answers import named_options
 from ishspark.formats.exams.bodies import repeats, words_of
-from ishspark.formats.exams.cues import Parsed, asks, sets_task
+from ishspark.formats.exams.cues import KEY_ALONE, Parsed, asks, sets_task
 from ishspark.formats.exams.key_lists import is_title
+from ishspark.formats.exams.lines import text_of
 from ishspark.formats.exams.questions import Question
 from ishspark.formats.exams.reading import Doubt
 from ishspark.text.labels import label_run
@@ -28,6 +29,7 @@ def doubts_about(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iter
     yield from (Doubt(x, x.doubt) for x in lines if x.doubt and x.kind != "remark")
     yield from _outside(lines, questions)
     yield from _parts_on_one_line(questions)
+    yield from _inside_a_question(questions)
     counts = Counter(len(question.options) for question in questions if question.options)
     usual = next((n for n in counts if counts[n] >= _USUAL_SHARE * counts.total()), 0)
     noted = sum(bool(question.lines(roles.EXPLANATION)) for question in questions)
@@ -109,6 +111,16 @@ def _parts_on_one_line(questions: Sequence[Question]) -> Iterator[Doubt]:
         yield from (Doubt(q.start, "has a line below it that may list its options") for q in lists)
 
 
+def _inside_a_question(questions: Sequence[Question]) -> Iterator[Doubt]:
+    """Between `Question 1` and `Question 2`, other numbers may only count lines or paragraphs."""
+    named = [n for n, q in enumerate(questions) if q.start.number and q.start.number.style == "word"]
+    for a, b in pairwise(named):
+        if (questions[a].number or 0) + 1 == questions[b].number:
+            for q in questions[a + 1 : b]:
+                if not (q.options or q.answer or any(x.asks for x in q.own)):
+                    yield Doubt(q.start, "may be a part of the question above")
+
+
 def _may_answer(tail: str) -> bool:
     words = words_of(tail)
     is_marks = any(word.startswith(("mark", "point", "pts", "explain", "why")) for word in words)
@@ -121,6 +133,11 @@ def _about_stem(question: Question, is_counted: bool) -> str | None:
         return "starts a question that has no text"
     if any(x.line.text.endswith(('",', "],")) for x in [start, *question.lines(roles.KEY)]):
         return "starts a stem that looks like a part of a program"
+    if not question.options and _is_key_alone(text_of(question.stem)):
+        return "starts a stem that reads like a key"
+    below = [x for x in question.lines(roles.EXPLANATION) if x.is_listed]
+    if below[1:] and not question.options and KEY_ALONE.fullmatch(question.answer):
+        return "has a letter for its key, but the options below that were not read"
     if not lines[1:]:
         has_letters = not question.options and len(label_run(start.text)) > 2
         return "has no options, though its stem seems to list some" if has_letters else None
@@ -149,6 +166,12 @@ def _about_stem(question: Question, is_counted: bool) -> str | None:
     return None
 
 
+def _is_key_alone(text: str) -> bool:
+    """As on a candidate's sheet of answers."""
+    words = set(words_of(text))
+    return bool(words & {*"abcde"}) and words <= {*"abcde", "and", *_KEY_WORDS}
+
+
 def _starts_alike(parsed: Parsed) -> bool:
     return bool(parsed.asks and parsed.line.after_gap and not parsed.option)
 
@@ -175,6 +198,7 @@ def _options(question: Question, usual: int) -> Iterator[Doubt]:
             and below.role in (roles.MORE_OPTION, roles.EXPLANATION)
         )
         is_short = len(lines) == usual - 1 or (question.form == "plain" and len(lines) < usual)
+        is_text = is_text and not (below.text[:1].islower() > lines[-1].text[:1].islower())
         if is_text and is_short and below.line.after_gap <= lines[-1].line.after_gap:
             yield Doubt(below, "could be an option of its own")
         elif below.role == roles.KEY and below.is_listed and not repeats(below, lines):
@@ -208,7 +232,7 @@ def _key(question: Question) -> Iterator[Doubt]:
         for parsed in question.lines(roles.EXPLANATION, roles.MORE_OPTION, roles.LABEL):
             words = set(words_of(parsed.line.text))
             names = len(words) < 8 and words & {*"abcde12345"}
-            if names and (words & _KEY_WORDS or "答案" in parsed.text):
+            if names and (words & _KEY_WORDS or "答案" in parsed.text or parsed.text in [*"ABCDE"]):
                 yield Doubt(parsed, "may be the key of the question above")
 
 

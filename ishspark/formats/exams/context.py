@@ -37,6 +37,7 @@ def parse(lines: Sequence[Line]) -> list[Parsed]:
     _find_refrains(parsed)
     _find_signed_options(parsed)
     _find_keys_above(parsed)
+    _find_lettered_questions(parsed)
     for above, below in pairwise([x for x in parsed if x.number and x.number.style]):
         if (above.line.text[0], below.line.text[0]) == ("Q", "A"):  # `A3.` answers `Q3.`
             below.number = None
@@ -181,3 +182,15 @@ def _find_keys_above(lines: Sequence[Parsed]) -> None:
         for parsed in (lines[index] for index in alone):
             parsed.number = Number("bare", None, parsed.line.part(1), parsed.line.text)
             parsed.text = ""
+
+
+def _find_lettered_questions(lines: Sequence[Parsed]) -> None:
+    """Letters head the questions, and numbers their options, if most letters ask above a 1."""
+    labelled = [x for x in lines if x.form in ("upper", "lower", "number")]
+    lettered = [(x, below) for x, below in pairwise(labelled) if x.is_listed]
+    heads = sum(bool(x.asks and below.number and below.number.value == 1) for x, below in lettered)
+    for parsed in labelled if heads > max(2, len(lettered) / 2) else ():
+        if parsed.option and parsed.is_listed:
+            parsed.number, parsed.option = Number("bare", None, parsed.option.body), None
+        else:
+            parsed.number = None

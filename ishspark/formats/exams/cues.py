@@ -34,7 +34,7 @@ _KINDS = re.compile(
     r"(?:your answer|my answer|我的答案) ?[:：]|hide answer.{0,12}$|"
     r"\W*(?:click|tap) .{0,25}(?:answer|solution).{0,20}$|"
     rf"[\W_]{{0,6}}(?:{_FIELDS}) ?[:：].{{0,60}}$)|"
-    r"(?P<lead_in>#?(?:(?:answer )?(?:options|choices|answers)|select one(?: or more)?|选项|"
+    r"(?P<lead_in>(?:#|[^\x00-\x7f\w]{1,2} ?)?(?:(?:answer )?(?:options|choices|answers)|select one(?: or more)?|选项|"
     r"group of answer choices|opciones|opções|alternativas|r[ée]ponses|propositions|respuestas|"
     r"antworten|варианты(?: ответов?)?)\W*$)|"
     r"(?P<explanation>[\W_]{0,6}(?:(?:answer |detailed |general |overall )?"
@@ -65,7 +65,7 @@ _NUMBER = re.compile(
 )
 _OPTION = re.compile(
     rf"(?P<bullet>[-*+] +|(?-i:o)(?:\t|  )\s*|[{BULLETS}]\s*)?"
-    r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +\w)|\([ xX*]\)|[☐☑☒]|<variant>|option ?:(?! ?\w\W*$))\s*)?"
+    r"(?:(?P<box>\[[ xX✓*]\]|\[\](?= +[\w<])|\([ xX*]\)|[☐☑☒]|<variant>|option ?:(?! ?\w\W*$))\s*)?"
     rf"(?P<tick>(?:\*|[=+$#@!>~](?=\w[.)])|{TICK})\s*)?"
     r"(?:\(?(?P<roman>[ivx]{1,4})[.)]|(?:option|choice) ?(?P<digit>\d)[.:)]|"
     rf"(?:option |choice )?(?:{LABEL}|({LETTER})(?: ?[-–] (?!{RIGHT_WORDS}$)|\t))|"

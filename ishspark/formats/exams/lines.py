@@ -18,6 +18,7 @@ _FENCE = re.compile(r"\s*(?:[-*+] +(?:\[[ xX]\] +)?)?(```|~~~)[^`]*")
 _MAY_BE_MARKUP = re.compile(r"[#*_`<>&\\\]\xa0\u200b]|^\s|\s$")
 _HEADING = re.compile(r"(#{1,6}(?=\s)|#{2,6}(?=[\w*]))\s*")
 _BOLD = re.compile(r"(?<![\w*)])\*\*(?=\S)(.+?)\*\*(?![\d*])")
+_UNCLOSED_BOLD = re.compile(r"^\*\*(?=Q?\d+[.)] [^*]+$)")
 _CELL_LABEL = re.compile(
     r"(?i)(?:\(?(?P<sign>\d{1,5}|(?:option )?[a-h])|"
     r"(?P<word>question|(?:correct )?answer|key|explanation|marks?|points?))[.):]?"
@@ -134,6 +135,8 @@ def text_lines(text: str, is_markdown: bool) -> Iterator[Line]:
 
 def without_markdown(line: Line) -> Line:
     """Markdown that was pasted into a document, as from a chat."""
+    if _UNCLOSED_BOLD.match(line.text):
+        line = line.part(2)
     if line.marks or not (
         line.text.startswith("##") or "\u20e3" in line.text or _BOLD.search(line.text)
     ):
@@ -152,7 +155,7 @@ def _prose(row: int, text: str, is_markdown: bool) -> Iterator[Line]:
         text = re.sub(r"^(> ?)+", "", text).removesuffix("\\")
         text = re.sub(r"^_{3,4}$", "---", text)  # a rule, where a longer one may be a blank
     level = len(found[1]) if (found := _HEADING.match(text)) else 0
-    text = text[level:].strip()
+    text = _UNCLOSED_BOLD.sub("", text[level:].strip(), count=1)
     media: list[str] = []
     if is_markdown and re.search(r"[*_`<&\\]|\]\(", text):
         runs = list(_inline(text, media))

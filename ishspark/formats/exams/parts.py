@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ishspark.formats.exams.cues import BULLETS, kind_of, number_in, option_in
 from ishspark.formats.exams.lines import Line
@@ -13,10 +13,7 @@ _PART_AT_END = re.compile(
     r"(?<=[\s:：])(?:(?:(?:Correct )?(?:Answer|ANSWER|[Aa]ns)|(?:正确)?答案) ?[:：] ?\S|"
     r"(?:→|->|=>) ?(?i:true|false)\W?$|Question \d+:)"
 )
-_GAP = r"(?:\s\s|\t|\u3000|(?<=[一-鿿\d])\s)\s*"
-_LOOSE_RUN = re.compile(
-    rf"A[\s一-鿿].+?{_GAP}(B)[\s一-鿿].+?{_GAP}(C)[\s一-鿿](?:.+?{_GAP}(D)[\s一-鿿](?:.+?{_GAP}(E)[\s一-鿿])?)?"
-)
+_LOOSE_LABEL = re.compile(r"(?:^|\s\s|\t|\u3000|(?<=[一-鿿\d])\s)([A-H])(?=( [-–] )|[\s一-鿿])")
 _AFTER_ANSWER = re.compile(r"Answer: [A-H] (?=\d+\. [A-Z])|我的答案.*?(?=正确答案)")
 _LISTED = re.compile(r"(?i)(?:options|choices|opciones|opções|optionen|选项) ?[:：] *(?=\S)")
 
@@ -41,13 +38,24 @@ def _numbered_parts(line: Line) -> list[int]:
     """`1) Oslo 2) Rome 3) Lima`, or `A Oslo  B Rome  C Lima`, but no list of answers."""
     if found := _AFTER_ANSWER.match(line.text):
         return [found.end()]
-    if line.text[:1] == "A" and (loose := _LOOSE_RUN.match(line.text)):
-        return [loose.start(group) for group in (1, 2, 3, 4) if loose[group]]
+    if loose := _loose_run(line.text):
+        return loose
     labels = list(find_labels(line.text)) if line.text.startswith(("1)", "(1)", "1.")) else []
     is_run = len(labels) > 2 and [x.name for x in labels] == [
         str(n + 1) for n in range(len(labels))
     ]
     return [x.start for x in labels[1:]] if is_run and not only_answers(line.text) else []
+
+
+def _loose_run(text: str) -> list[int]:
+    """Letters without stops count from A and are three or more, unless dashes follow them."""
+    if not (first := _LOOSE_LABEL.match(text)):
+        return []
+    run = [first]
+    for found in _LOOSE_LABEL.finditer(text, first.end() + 1):
+        run += [found] * (ord(found[1]) == ord(run[-1][1]) + 1)
+    is_run = all(found[2] for found in run) or (first[1] == "A" and len(run) > 2)
+    return [found.start(1) for found in run[1:]] * is_run
 
 
 def _is_about_key(line: Line) -> bool:
@@ -81,6 +89,8 @@ def _parts(line: Line, own: int, following: int, is_one_item: bool) -> list[Line
     # `A. Vitamin B. Not C` is one option if B follows, and a stem may list `(a) … (b) …`.
     if following == own + 1 or not has_options:
         labels = []
+    # In `D. E.M. Forster`, E is an initial.
+    labels = labels[:1] + [b for a, b in pairwise(labels) if a.end < b.start or _is_bare(line, b)]
     starts = [label.start - (line.text[label.start - 1] == "*") for label in labels[own >= 0 :]]
     answer = _PART_AT_END.search(line.text)
     is_option = own >= 0 or ((option := option_in(line)) and option.form != "number")
@@ -92,6 +102,10 @@ def _parts(line: Line, own: int, following: int, is_one_item: bool) -> list[Line
     ):
         starts = [*(at for at in starts if at < answer.start()), answer.start()]
     return line.split(starts)
+
+
+def _is_bare(line: Line, label: Label) -> bool:
+    return not line.text[label.end :][:1].isalnum() or line.text[label.end - 1] == " "
 
 
 def _unlabelled(line: Line, listed: str) -> list[Line]:

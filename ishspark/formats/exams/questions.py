@@ -133,7 +133,7 @@ def without_notes(questions: Sequence[Question]) -> list[Question]:
         are_notes = len(group) < len(questions) and _are_notes(group, not kept)
         for question in group:
             question.before = outside + question.before
-            is_empty = not any(x.text or x.line.media for x in question.own)
+            is_empty = not any(x.text or x.line.media for x in question.own if x.kind != "rule")
             if are_notes or is_empty:
                 for parsed in (x for x in question.own if x.role != roles.LABEL):
                     give([parsed], roles.HEADING if parsed.line.heading else roles.UNUSED)

@@ -29,12 +29,13 @@ def stem_above(
         return None
     rules = [i for i in range(top, texts[-1]) if _parts(lines[i], look)]
     floor = rules[-1] + 1 if rules else top
-    alike = [i for i in texts if i >= floor and look and look <= look_of(lines[i])]
-    if alike and top and not rules:
-        return alike[0]
     first = next(i for i in texts if i >= floor and (lines[i].asks or i == texts[-1]))
     fields = [i for i in range(floor, first) if lines[i].kind in ("field", "label", "answer")]
     fields = [i for i in fields if not lines[i].line.is_running]
+    below = max([floor, *fields])
+    alike = [i for i in texts if i >= below and look and look <= look_of(lines[i])]
+    if alike and top and not rules:
+        return alike[0]
     notes = [i for i in range(floor, first) if lines[i].kind == "explanation"]
     is_announced = bool(notes) and not any(lines[i].line.after_gap for i in texts if i < notes[0])
     is_announced &= bool(top) and lines[notes[0]].line.text[:7] != "Reason:" if notes else False
@@ -49,6 +50,7 @@ def stem_above(
     ):
         starts = [i for i in texts if i <= first and not (i and lines[i].wraps(lines[i - 1]))]
         starts = starts or [first]
+    starts[1:] = [i for i in starts[1:] if not (lines[i].is_code and lines[i - 1].is_code)]
     if is_announced and lines[floor - 1].has_colon and starts[1:] and starts[0] == floor:
         starts.pop(0)
     while starts[1:] and _is_preface(lines[starts[0] : starts[1] + 1], not top):
@@ -73,7 +75,8 @@ def _parts(parsed: Parsed, look: set[str]) -> bool:
 def _is_preface(lines: Sequence[Parsed], is_first: bool) -> bool:
     """Whether the first of some lines is a title or an instruction above the last."""
     own, below = lines[0], lines[-1]
-    if is_first and (own.instructs or own.number or own.form == "bullet" or own.kind == "picture"):
+    is_aside = own.instructs or own.kind == "picture" or "://" in own.text
+    if is_first and (is_aside or own.number or own.form == "bullet"):
         return True
     if own.has_colon:
         return below.asks == 2 and len(own.text.split()) < 5
