@@ -77,6 +77,15 @@ TEXTS = {
     "a slip": BODY.format("Key: B", "Key: A").replace("C. ", "B. "),
     "tips": BODY.format("Key: B", "Key: A\n\n## Study tips\n1. Sleep well.\n2. Eat early."),
     "an unused number": BODY.format("Key: B", "Key: A\n3."),
+    "a button above the key": BODY.format("Answer [=]\nB", "** Correct answer **\nA"),
+    "a bracket after the word": BODY.format("ans)B", "Ans) cold"),
+    "stars left open": BODY.format("Key: B", "Key: A").replace("2. ", "**2. "),
+    "dashes on a line": "1. Which is red?\nA - Sky   B - Blood\nC - Grass\nKey: B\n"
+    "2. Ice is\nA – cold    B – hot\nKey: A",
+    "a sign before the lead-in": BODY.format("Key: B", "Key: A").replace("A. ", "🔸 Options:\nA. "),
+    "an address on top": "https://example.org/quiz\n\n"
+    + BODY.format("Key: B\n", "Key: A").replace("1. ", "").replace("2. ", ""),
+    "a rule below an unused number": BODY.format("Key: B", "Key: A\nQues - 3\n-------"),
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 
@@ -232,12 +241,41 @@ def test_notes_and_refrains_among_choice_questions_are_in_no_item(tmp_path):
     [
         ("".join(f"{n}. What is {n}? : a number\n" for n in range(1, 5)), "may hold its answer"),
         ("".join(f"{n}. What is {n}?\nodd, even, nil\n" for n in range(1, 5)), "list its options"),
+        ("".join(f"Question {n}:\nOption b and d\n" for n in range(1, 6)), "reads like a key"),
+        (
+            "".join(
+                f"Question {n}\nWhy?\nAnswer: B\nYou chose well.\nA. x\nB. y\n" for n in (1, 2)
+            ),
+            "options below that were not read",
+        ),
         (choice_questions(1, 5) + "6. Why?\nA. x\nB. y\nxC. z\nAnswer: A", "option of its own"),
     ],
 )
 def test_what_most_other_questions_show_stops_the_job(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, "b.txt", text)
+
+
+def test_initials_are_no_labels_and_several_letters_may_be_called_correct(tmp_path):
+    text = "1. Who?\nA. Woolf\nB. Joyce\nC. D.H. Lawrence\nAnswer: A and C are correct.\n"
+    assert read(tmp_path, "b.txt", text)["options", "key"] == [
+        (["Woolf", "Joyce", "D.H. Lawrence"], "A,C")
+    ]
+
+
+def test_lettered_questions_may_have_numbered_options(tmp_path):
+    text = "".join(f"{x}) Is {x} a vowel?\n1. Yes\n2. No\nAnswer: 2\n" for x in "bcdf")
+    assert read(tmp_path, "b.txt", text)["stem", "options", "key"] == [
+        (f"Is {x} a vowel?", ["Yes", "No"], "B") for x in "bcdf"
+    ]
+
+
+def test_notes_end_at_the_next_label_even_if_they_look_like_stems(tmp_path):
+    lines = []
+    for n in range(3):
+        lines += [f"Item ID: {n}", (f"Why {n}?", True), "A. x", "B. y", "C. z", "Answer: A"]
+        lines += [("Background:", True), "Written in spring"]
+    assert read(tmp_path, "b.docx", docx(lines))["stem"] == ["Why 0?", "Why 1?", "Why 2?"]
 
 
 def test_open_and_true_or_false_questions_and_a_passage(tmp_path):

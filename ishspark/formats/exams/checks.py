@@ -113,7 +113,9 @@ def _parts_on_one_line(questions: Sequence[Question]) -> Iterator[Doubt]:
 
 def _inside_a_question(questions: Sequence[Question]) -> Iterator[Doubt]:
     """Between `Question 1` and `Question 2`, other numbers may only count lines or paragraphs."""
-    named = [n for n, q in enumerate(questions) if q.start.number and q.start.number.style == "word"]
+    named = [
+        n for n, q in enumerate(questions) if q.start.number and q.start.number.style == "word"
+    ]
     for a, b in pairwise(named):
         if (questions[a].number or 0) + 1 == questions[b].number:
             for q in questions[a + 1 : b]:
