@@ -61,7 +61,7 @@ def _align(left: Bags, a: Rows, right: Bags, b: Rows, words: Trained, found: Val
                     continue
                 if poles[first] and poles[first] == -poles[second]:
                     match = float(OPPOSITE)
-                elif differing_bits(signs, first, second) > UNLIKE_SIGNS:
+                elif differing_bits(signs, first, signs, second) > UNLIKE_SIGNS:
                     continue
                 else:
                     cosine = product(levels[first], levels[second])

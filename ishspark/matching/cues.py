@@ -38,18 +38,28 @@ class Askers(NamedTuple):
     rows: Rows
     is_answer: NDArray[np.bool_]
     """Spares most look-ups, where the items are few."""
+    filled: NDArray[np.uint8]
+    """A bit for each eighth of a slot. It spares most look-ups where they are many."""
 
     @classmethod
     def of(cls, terms: Terms, chosen: NDArray[np.bool_] | bool = True) -> "Askers":
         """From `cue_terms`."""
         rows = np.flatnonzero(chosen & (terms[:, 0] != NO_TERM) & (terms[:, 2] != NO_TERM))
         size, answers = 4 << len(rows).bit_length(), terms[rows, :1].astype(np.uint64)
-        slots = _slot.py_func(answers, terms[rows, 1:3], size).astype(np.int64).ravel()
+        eighths = _slot.py_func(answers, terms[rows, 1:3], 8 * size).astype(np.int64).ravel()
+        slots, filled = eighths % size, np.zeros(8 * size, bool)
+        filled[eighths] = True
         starts = np.append(0, np.bincount(slots, minlength=size).cumsum()).astype(np.int32)
         filed = rows[slots.argsort(kind="stable") // 2].astype(np.int32)
         is_answer = np.zeros(ANSWER_SLOTS, bool)
         is_answer[answers % ANSWER_SLOTS] = True
-        return cls(np.ascontiguousarray(terms), starts, filed, is_answer)
+        return cls(
+            np.ascontiguousarray(terms),
+            starts,
+            filed,
+            is_answer,
+            np.packbits(filled, None, "little"),
+        )
 
     def cued_by(self, givers: Bags, room: int) -> Rows:
         """Two rows: a giver, and an item that it may cue. It reads `room` items of a slot."""
@@ -65,7 +75,8 @@ def _slot(answer: Any, asked: Any, size: int) -> Any:
 
 @njit(cache=True, nogil=True)
 def _cued(askers: Askers, givers: Bags, room: int) -> NDArray[np.int64]:
-    terms, starts, rows, is_answer = askers
+    terms, starts, rows, is_answer, filled = askers
+    size = len(starts) - 1
     found, stem = [0][:0], np.empty(len(givers.terms), np.uint32)
     for giver in range(len(givers.offsets) - 1):
         count = 0
@@ -75,7 +86,10 @@ def _cued(askers: Askers, givers: Bags, room: int) -> NDArray[np.int64]:
         for first in range(count):
             answer = stem[first]
             for second in range(count * is_answer[answer % ANSWER_SLOTS]):
-                slot = np.int64(_slot(np.uint64(answer), stem[second], len(starts) - 1))
+                eighth = _slot(np.uint64(answer), stem[np.uint64(second)], 8 * size)
+                if not filled[eighth >> np.uint64(3)] >> (eighth & np.uint64(7)) & np.uint64(1):
+                    continue
+                slot = np.int64(eighth) & (size - 1)
                 for at in range(starts[slot], min(starts[slot + 1], starts[slot] + room)):
                     row, held = rows[at], 0
                     if terms[row, 0] == answer:

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from ishspark.matching.hashes import Hashes, mixed
 from ishspark.matching.profiles import KEY, STEM, Profiles, leading
-from ishspark.matching.vectors import Levels, Rows, differing_bits, product
+from ishspark.matching.vectors import Levels, Rows, Signs, differing_bits, product
 from ishspark.matching.words import signs_of
 
 LENGTH, ROUNDING = 400, 0.015
@@ -72,8 +72,9 @@ class Lists(NamedTuple):
 @dataclass(frozen=True)
 class Index:
     levels: Levels
-    lists: tuple[Lists, Lists, NDArray[np.uint64]] | None = None
-    """Each item's lists, each list's items, and the signs of each item's vector. None if exact."""
+    lists: tuple[Lists, Lists, Signs] | None = None
+    """Each item's lists, each list's items, and the signs of their vectors. None if exact. Signs
+    stand with each entry, since reading them in order is five times as fast as looking them up."""
 
     @classmethod
     def of(cls, entries: Entries, groups: Rows, lookups: int | None) -> "Index":
@@ -84,7 +85,7 @@ class Index:
         members = own.tocsc()
         signs = np.concatenate([*map(signs_of, _runs(entries.levels))])
         lists = (Lists(m.indptr.astype(np.int32), m.indices.astype("i4")) for m in (own, members))
-        return cls(entries.levels, (next(lists), next(lists), signs))
+        return cls(entries.levels, (next(lists), next(lists), signs.take(members.indices, 0)))
 
     def partners(self, queries: Rows, first: Rows, stop: Rows, wanted: Wanted) -> NDArray[np.int32]:
         """Two rows: a place among the queries, and an item from its `first` to its `stop`."""
@@ -93,8 +94,8 @@ class Index:
         angle = np.arccos(-1 if wanted.best else np.clip(wanted.least, -1, 1))
         width = self.levels.shape[1]
         signs = int(width * angle / np.pi + SIGN_MARGIN * width**0.5)
-        found = _looked_up(self.levels, *self.lists, queries, first, stop, signs, _scaled(wanted))
-        return _unpacked(found)
+        asking = queries, signs_of(self.levels[queries]), first, stop
+        return _unpacked(_looked_up(self.levels, *self.lists, *asking, signs, _scaled(wanted)))
 
     def cosines(self) -> NDArray[np.floating]:
         """Of every item with every other, or a little more."""
@@ -185,8 +186,9 @@ def _looked_up(
     levels: Levels,
     own: Lists,
     lists: Lists,
-    signs: NDArray[np.uint64],
+    signs: Signs,
     queries: Rows,
+    query_signs: Signs,
     first: Rows,
     stop: Rows,
     differing: int,
@@ -202,7 +204,7 @@ def _looked_up(
                 row = np.uint32(lists.members[np.uint32(at)])
                 if row < first[place]:
                     break
-                is_near = differing_bits(signs, query, row) <= differing
+                is_near = differing_bits(query_signs, place, signs, at) <= differing
                 if is_near and row < stop[place] and met[row] != place:
                     met[row] = place
                     value = product(levels[query], levels[row])

@@ -13,6 +13,7 @@ from ishspark.matching.words import Values
 
 Rows = NDArray[np.int32]
 Levels = NDArray[np.int8]
+Signs = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,13 @@ def _popcount(_context: Any, _bits: Any) -> Any:
 
 
 @njit(inline="always")
-def differing_bits(bits: NDArray[np.uint64], first: int, second: int) -> np.uint64:
-    """Between two rows."""
-    count = np.uint64(0)
-    for word in range(bits.shape[1]):
-        count += _popcount(bits[first, word] ^ bits[second, word])
+def differing_bits(left: Signs, first: int, right: Signs, second: int) -> np.uint64:
+    """Between two rows of `signs_of`."""
+    count, one, other = np.uint64(0), np.uint64(first), np.uint64(second)
+    for word in range(4):  # a fixed number is unrolled, and most rows have no more
+        count += _popcount(left[one, word] ^ right[other, word])
+    for word in range(4, left.shape[1]):
+        count += _popcount(left[one, word] ^ right[other, word])
     return count
 
 

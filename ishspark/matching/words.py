@@ -163,7 +163,7 @@ def spelling_vectors(terms: list[str]) -> Values:
 def signs_of(levels: NDArray[np.int8]) -> NDArray[np.uint64]:
     """As bits. Two vectors differ in about as large a share of them as their angle is of 180°."""
     bits = np.packbits(levels > 0, axis=1)
-    return np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)]).view(np.uint64)
+    return np.pad(bits, [(0, 0), (0, -bits.shape[1] % 32)]).view(np.uint64)
 
 
 def unit(vectors: Values) -> Values:
