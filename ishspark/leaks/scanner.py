@@ -10,7 +10,7 @@ from scipy.special import expit
 from ishspark.leaks import rules
 from ishspark.leaks.bank.index import LeakIndex
 from ishspark.leaks.bank.lexicon import Lexicon
-from ishspark.leaks.bank.quotes import shows_only_passage
+from ishspark.leaks.bank.quotes import QUOTE_COLUMNS, shows_only_passage
 from ishspark.leaks.bank.shards import Shard
 from ishspark.leaks.claims import Claims, Match
 from ishspark.leaks.copies import rivals
@@ -132,7 +132,8 @@ def _share_out(
     aligned: pa.Table, listed: pa.Table, texts: Sequence[str], cut: float
 ) -> tuple[list[Match], list[Match]]:
     """A copy has the first claim on its words, then the likeliest post, then a faint alignment."""
-    is_own = [not shows_only_passage(row, texts[row["text"]]) for row in aligned.to_pylist()]
+    rows = aligned.select(QUOTE_COLUMNS).to_pylist()
+    is_own = [not shows_only_passage(row, texts[row["text"]]) for row in rows]
     settled, claims = rivals.settle(aligned.filter(pa.array(is_own, pa.bool_()))), Claims()
     found = [match for match in settled if match["score"] >= DEFAULT_CUT]
     for match in found:

@@ -29,8 +29,9 @@ _JOINT = (
     r"[\s*:：=>.–—】]|-(?!\d)|"
     r"\b(?:(?:answer){e<=1}s?|option|choice|[il1][s5]|was|are|should be)\b"
 )
+_HINT = re.compile(r"(?=[acksweACKSWE:：】])(?i:(ans|cor|key|sol)|(wer|ect)|[:：】])")
+"""One slip leaves half of a word whole, so the slow search is only tried near such a half."""
 _STATEMENT = (
-    # One slip leaves half of a word whole. Looking for that first spares most of the slow search.
     r"(?:\b(?=ans|cor|key|sol|(?s:.){2,5}?(?:wer|ect|:))"
     r"(?:(?:answer|correct){e<=1}s?|ans\w?|key|solution|(?:key){e<=1}(?=:))\b"
     rf"|\b(?=[^:：】\n]{{2,24}}[:：】])(?:{ANSWER_WORDS})(?= ?[:：】]))(?:{_JOINT})*"
@@ -39,7 +40,7 @@ _NAME = rf"[(\[]?\b((?!I [a-z]){LETTER}|\d\d?(?! (?!and)[A-Za-z]{{3}}))\b[)\]]?"
 _ONE_NAME = re.compile(_NAME)
 _NAMES = re.compile(rf"{_NAME}(?:\s*(?:,|&|and)\s*{_NAME})*")
 _ENTRY = re.compile(
-    r"(?<![\d.])(?:Q(?:uestion)? ?)?(\d{1,5})(?:\s*[-–~—]\s*(\d{1,5}))?[-–\s.):：=|、．]*+"
+    r"(?=[Q\d])(?<![\d.])(?:Q(?:uestion)? ?)?(\d{1,5})(?:\s*[-–~—]\s*(\d{1,5}))?[-–\s.):：=|、．]*+"
     r"\(?([A-J]{1,10}|[a-j])((?: ?[,&/] ?[A-Ja-j]\b)*)\)?(?![A-Za-z'’])"
 )
 _BETWEEN_ENTRIES = re.compile(r"[\W_]*")
@@ -75,7 +76,11 @@ def answer_statements(text: str) -> Iterator[tuple[int, int]]:
     English words may have one slip. The spans overlap, since an option may end in "correct" and
     the statement begin straight after it.
     """
-    return (found.span() for found in _statement().finditer(text, overlapped=True))
+    starts: set[int] = set()
+    for hint in _HINT.finditer(text):
+        at = hint.start()
+        starts.update([at] if hint[1] else range(max(at - (5 if hint[2] else 24), 0), at - 1))
+    return (found.span() for at in sorted(starts) if (found := _statement().match(text, at)))
 
 
 def named_labels(text: str) -> tuple[list[str], int]:

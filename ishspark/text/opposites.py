@@ -44,7 +44,9 @@ _SHORTEST_ROOT = 4
 
 def are_opposite(one: str, other: str) -> bool:
     """Of two folded words: `rise` and `fall`, or `hypokalemia` and `hyperkalemia`."""
-    return other in OPPOSITES.get(one, ()) or any(
+    if other in OPPOSITES.get(one, ()):
+        return True
+    return one[-_SHORTEST_ROOT:] == other[-_SHORTEST_ROOT:] and any(
         first.startswith(prefix)
         and second == opposed + first[len(prefix) :]
         and len(first) - len(prefix) >= _SHORTEST_ROOT

@@ -25,6 +25,8 @@ _WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,29}")
 _HAS_NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.I)
 _LAYOUT = regex.compile(r"(?:[^\p{L}\p{N}\p{Sm}%.\-]|[|~]|\.(?!\d)|(?<=\p{L})-(?=\s*\p{Ll}))+")
+_ASCII_JOINTS = re.compile(r"\.(?!\d)|-(?<=[a-z]-)(?=[\t-\r ]*[a-z])")
+_ASCII_LAYOUT = bytes(code for code in range(128) if not re.match(r"[^\W_]|[-+<=>%.]", chr(code)))
 
 
 def plain(text: str, keep_case: bool = False) -> str:
@@ -65,6 +67,8 @@ def answer_identity(text: str, language: str = ENGLISH) -> str:
 
 def letters_and_signs(text: str) -> str:
     """Without case, spaces or punctuation: `Rh+` is not `Rh-`. Saved leak ids rest on this."""
+    if text.isascii():  # five times as fast
+        return _ASCII_JOINTS.sub("", text.lower()).encode().translate(None, _ASCII_LAYOUT).decode()
     return _LAYOUT.sub("", fold(text), concurrent=False)
 
 

@@ -1,8 +1,11 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ishspark.text.answer_lines import (
+    _statement,
     answer_lists,
     answer_statements,
     named_labels,
@@ -56,3 +59,25 @@ def test_lists_of_answers():
     assert found == [[(1, "B"), (2, "a, c"), (3, "D"), (4, "A")], [(9, "C")]]
     assert len(only_answers("1.B 2.C")) == 2
     assert only_answers("1. A cat") == []
+
+
+_PIECES = [
+    "the ",
+    "answer",
+    "anwser",
+    "corect",
+    "ect",
+    "Key",
+    "kye",
+    "Réponse",
+    "答案",
+    " is ",
+    ":",
+]
+
+
+@given(st.lists(st.sampled_from([*_PIECES, " ", "\n", "x", "B", "solution", "power"]), max_size=12))
+def test_statements_are_those_of_a_search_from_every_place(pieces):
+    text = "".join(pieces)
+    every = _statement().finditer(text, overlapped=True)
+    assert list(answer_statements(text)) == [found.span() for found in every]

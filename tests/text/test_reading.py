@@ -3,12 +3,14 @@ from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ishspark.text.analyzer import Analyzer
 from ishspark.text.negation import are_negated, ends_in_negation, expand_contractions, is_negated
 from ishspark.text.numbers import masked, quantity
 from ishspark.text.opposites import are_opposite
-from ishspark.text.spellings import answer_identity, exact
+from ishspark.text.spellings import answer_identity, exact, letters_and_signs
 
 EQUAL_ANSWERS = [
     ["1/2", "6/12", "0.50", ".5", "50%", "50 percent", "½", "5 × 10⁻¹", "5e-1", "1 / 2"],
@@ -146,3 +148,8 @@ def test_statements_and_opposites():
     assert expand_contractions("it doesnt, cannot") == "it does not, can not"
     assert are_opposite("hypokalemia", "hyperkalemia") and are_opposite("falls", "rises")
     assert are_opposite("soluble", "insoluble") and not are_opposite("to", "into")
+
+
+@given(st.text(st.characters(max_codepoint=127) | st.sampled_from("-. 1a"), max_size=12))
+def test_letters_and_signs_are_the_same_in_ascii_as_beside_other_text(text):
+    assert letters_and_signs(text) == letters_and_signs(f"«{text}»")

@@ -1,7 +1,7 @@
 """Whether a post, or a reply to it, names an item's key in its own loose way."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -23,7 +23,7 @@ LONG_REPLY = 160
 """A longer message has a subject of its own."""
 
 _TOKEN = regex.compile(
-    r"(?V1)\d+(?:[.,]\d+)*|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+(?:['’]\w+)?|\w"
+    r"(?V1)[a-z]++(?=[ ,.])|\d+(?:[.,]\d+)*|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+(?:['’]\w+)?|\w"
 )
 _CLAUSE = re.compile(r"(?:[^.?!;\n(]|\.(?=\d))+")
 _LISTS = re.compile(r"\b(?:options?|choices?|between|btw|vs|or)\b| / ")
@@ -44,15 +44,17 @@ def mention_of_key(
     options = item["options"] or item["answer"].split(ANSWER_SEPARATOR)
     keys = positions_of(item["key"]) if item["options"] else range(len(options))
     lower = text.lower() if len(text.lower()) == len(text) else text
-    tokens = [(t.span(), word) for t in _TOKEN.finditer(lower) for word in _words(t[0], analyzer)]
-    stem = {term for _, term in _words(item["question"], analyzer)}
-    worded = [_words(option, analyzer) for option in options]
+    words = _reader(analyzer)
+    typed = set(chain.from_iterable(map(words, set(lower.split()))))
+    stem, worded = {term for _, term in words(item["question"])}, list(map(words, options))
 
     def named(place: int) -> list[Span]:
         rivals = [each for at, each in enumerate(worded) if at != place and item["options"]]
         if _ALL.match(options[place].lower()):
             return [found.span() for found in re.finditer(r"\ball\b(?! true)", lower)]
-        return _named(worded[place], stem, rivals, tokens)
+        if not (naming := _naming(worded[place], stem, rivals, typed)):
+            return []
+        return [t.span() for t in _TOKEN.finditer(lower) if not naming.isdisjoint(words(t[0]))]
 
     found = [named(place) for place in keys if place < len(options)]
     if not (spans := list(chain(*found))) or (item["options"] and not all(found)):
@@ -70,13 +72,10 @@ def mention_of_key(
     return min(at for at, _ in spans if at >= clause.start() or at == last), end
 
 
-def _named(
-    words: Sequence[Word],
-    stem: set[str],
-    rivals: Sequence[Sequence[Word]],
-    tokens: Sequence[tuple[Span, Word]],
-) -> list[Span]:
-    """The tokens that name an option by words of its own, which tell it from the others."""
+def _naming(
+    words: Sequence[Word], stem: set[str], rivals: Sequence[Sequence[Word]], said: set[Word]
+) -> set[Word]:
+    """The words that name an option by words of its own, which tell it from the others."""
     shared = [{term for _, term in rival} for rival in rivals]
     fresh = [word for word in words if word[1] not in stem] or words
     own = [word for word in fresh if not any(word[1] in each for each in shared)]
@@ -84,8 +83,8 @@ def _named(
     wanted = own or [word for word in fresh if not all(word[1] in each for each in shared)]
     initials, taken = "".join(spelt[0] for spelt, _ in words), set().union(*shared)
     firsts = set(initials).union(term[0] for _, term in wanted)
-    spans, held = [], set()
-    for span, typed in tokens:
+    naming, held = set(), set()
+    for typed in said:
         if typed[0][0] not in firsts and typed[1][0] not in firsts:
             continue
         is_rival = typed[1] in taken
@@ -95,10 +94,11 @@ def _named(
         at = initials.find(typed[0])
         if at >= 0 and not is_rival and (len(typed[0]) > 2 or typed[0] == initials[:2] == initials):
             meant |= set(words[at : at + len(typed[0])]).intersection(wanted)
-        spans += [span] * bool(meant)
-        held |= meant
+        if meant:
+            naming.add(typed)
+            held |= meant
     enough = min(len(set(own)) / 3, 2) if own else 0.7 * len(set(wanted))
-    return spans if len(held) >= enough else []
+    return naming if len(held) >= enough else set()
 
 
 def _is_alike(typed: str, word: str) -> bool:
@@ -115,8 +115,18 @@ def _is_alike(typed: str, word: str) -> bool:
     return has_root or (longer > FAMILY_LETTERS and OSA.distance(typed, word) <= 1)
 
 
-@lru_cache(50_000)
-def _words(text: str, analyzer: Analyzer) -> tuple[Word, ...]:
-    typed = _TOKEN.findall(analyzer.rewrite(text).lower())
-    words = [word for word in map(spelling, typed) if word and word not in analyzer.stop_words]
-    return tuple(zip(words, terms_of(words, analyzer.language), strict=True))
+@lru_cache(1)
+def _reader(analyzer: Analyzer) -> Callable[[str], tuple[Word, ...]]:
+    """From a text to its words. Most texts and nearly all tokens recur."""
+
+    @lru_cache(100_000)
+    def word(token: str) -> Word | None:
+        if (spelt := spelling(token)) and spelt not in analyzer.stop_words:
+            return spelt, terms_of([spelt], analyzer.language)[0]
+        return None
+
+    @lru_cache(100_000)
+    def words(text: str) -> tuple[Word, ...]:
+        return tuple(filter(None, map(word, _TOKEN.findall(analyzer.rewrite(text).lower()))))
+
+    return words

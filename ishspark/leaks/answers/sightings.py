@@ -32,6 +32,7 @@ _MARK = regex.compile(
     r"|[(\[]\s*(?:correct|right|answer|ans|key)(?:\s+answer)?\s*[)\]]",
     regex.I,
 )
+_MAY_BE_MARKED = re.compile(r"[*✓✔☑✅√\[←<()]|[-–—]\s*[Cc]|(?i:correct)")
 _BULLET = re.compile(r"(?<!\S)(?:\(?\w[.)]|-)\s")
 _NUMBERED = re.compile(r"\n(?:\W{0,3}(?:Q\w*\W*)?\d+[.):]|\*\*\w)")
 _FEW_WORDS = re.compile(r"[^\n?.]{2,60}(?=[\n.]|\Z)")
@@ -223,6 +224,8 @@ class Sighting:
         first *= all(start >= first for start, _ in self.spans.values())
         following = len(self.spans) == len(self.options) and _NUMBERED.search(self.text, self._last)
         last = min(self._list_end() + 20, following.start() if following else len(self.text))
+        if not _MAY_BE_MARKED.search(self.text, first, last):  # spares the slow search for slips
+            return None
         for mark in _MARK.finditer(self.text, first, last):
             worded = any(map(str.isalpha, mark[0]))
             bare = worded and not set(mark[0]) & set("()[]-–—")

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -90,9 +90,14 @@ def _heads() -> dict[str, str]:
     return {stem: stems[0] for stems in groups for stem in stems}
 
 
+@cache
+def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
+    return replace(ANALYZER, language=language).stems
+
+
 def terms_of(words: list[str], language: str) -> list[str]:
     heads = _heads() if language == ENGLISH else {}
-    stems = replace(ANALYZER, language=language).stems(words)
+    stems = _stemmer(language)(words)
     return [heads.get(stem, stem) or word for stem, word in zip(stems, words, strict=True)]
 
 

@@ -16,6 +16,10 @@ LEAD_IN_CHARACTERS = 200
 KEPT_CHARACTERS = 250
 """Of a passage, only the end is aligned: enough to see that it stands before the question."""
 
+QUOTE_COLUMNS = ["text", "start", "end", "sentence_start", "sentence_end", "question_end"]
+QUOTE_COLUMNS += ["stem", "quoted", "options_found"]
+"""What `shows_only_passage` reads of a match."""
+
 _TEXT = (
     r"(?:passage|excerpt|extract|quot(?:e|ation)|poem|speech|lyric|text|information|paragraph)s?"
 )
