@@ -86,6 +86,10 @@ TEXTS = {
     "an address on top": "https://example.org/quiz\n\n"
     + BODY.format("Key: B\n", "Key: A").replace("1. ", "").replace("2. ", ""),
     "a rule below an unused number": BODY.format("Key: B", "Key: A\nQues - 3\n-------"),
+    "a dash after the word": BODY.format("ANS:-\nB", "ANS:-\ncold"),
+    "a stop after the bracket": BODY.format("Key: B", "Key: A").replace("A. ", "A). "),
+    "A for answer": "Q:Which is red?\n1.Sky\n2.Blood\n3.Grass\n\nA:Blood\n\n"
+    "Q:Ice is\n1.cold\n2.hot\n\nA:cold",
     "described": BODY.format("Answer: B", "Answer: A").replace("?\n", "?\nDifficulty: easy\n"),
 }
 
@@ -248,12 +252,22 @@ def test_notes_and_refrains_among_choice_questions_are_in_no_item(tmp_path):
             ),
             "options below that were not read",
         ),
+        (choice_questions(1, 5) + "## Explain how bees dance:\nThey waggle.", "in no item"),
         (choice_questions(1, 5) + "6. Why?\nA. x\nB. y\nxC. z\nAnswer: A", "option of its own"),
     ],
 )
 def test_what_most_other_questions_show_stops_the_job(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, "b.txt", text)
+
+
+def test_two_short_options_may_follow_a_question_mark(tmp_path):
+    text = choice_questions(1, 2) + "3. Is ice cold? a) Yes b) No\nYes\n"
+    assert read(tmp_path, "b.txt", text)["stem", "options", "key"][2] == (
+        "Is ice cold?",
+        ["Yes", "No"],
+        "A",
+    )
 
 
 def test_initials_are_no_labels_and_several_letters_may_be_called_correct(tmp_path):

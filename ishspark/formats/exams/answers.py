@@ -75,7 +75,8 @@ def _given(parsed: Parsed, question: Question) -> str:
         return parsed.text
     if question.options and (alone := KEY_ALONE.fullmatch(text)):
         return alone[1]
-    if (sign := KEY_SIGN.match(text)) and not (question.options and parsed.is_listed):
+    names_a_letter = question.options and question.form not in ("number", "roman")
+    if (sign := KEY_SIGN.match(text)) and not (names_a_letter and parsed.is_listed):
         return text[sign.end() :].strip()
     is_first = not question.options and text[:2] == "a."
     return parsed.text if parsed.form == "bullet" or is_first else text

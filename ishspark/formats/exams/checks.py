@@ -74,7 +74,8 @@ def _outside(lines: Sequence[Parsed], questions: Sequence[Question]) -> Iterator
         group = [x for x in run if x.kind != "remark"] if is_outside else []
         for parsed in group:
             is_inside, is_numbered = parsed.line.row > first, parsed.number and parsed.number.style
-            if parsed.role == roles.HEADING and not (is_numbered or has_headed_stems):
+            may_be_stem = is_numbered or has_headed_stems or (is_inside and _sets_task(parsed))
+            if parsed.role == roles.HEADING and not may_be_stem:
                 continue
             if _plainly_asks(parsed) and parsed is not lines[0]:
                 yield Doubt(parsed, _QUESTION_LEFT)

@@ -249,7 +249,7 @@ def option_in(line: Line, above: Option | None = None) -> Option | None:
         marks.add(f"led by {tick}")
     elif tick != " " or (found["box"] or "").strip("[]() ") in [*"xX✓*☑☒"]:
         marks.add("ticked")
-    body = line.part(end)
+    body = line.part(end + (line.text[end - 1 : end + 2] == "). "))
     if letter and body.text.startswith(f"{letter}) "):  # typed, and drawn again by the program
         body = body.part(2)
     if letter and body.text.endswith(f" [{letter}]"):

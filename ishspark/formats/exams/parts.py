@@ -83,9 +83,8 @@ def _parts(line: Line, own: int, following: int, is_one_item: bool) -> list[Line
         return _unlabelled(line, line.text[listed.end() :])
     before = line.text[: labels[0].start].rstrip() if labels else ""
     asks = is_one_item or before.endswith(tuple("?？:：)）_")) or number_in(line)
-    has_options = (
-        own >= 0 or following == len(labels) or (asks and (is_one_item or len(labels) > 2))
-    )
+    is_choice = len(labels) > 2 or (before.endswith("?") and len(line.text) - len(before) < 30)
+    has_options = own >= 0 or following == len(labels) or (asks and (is_one_item or is_choice))
     # `A. Vitamin B. Not C` is one option if B follows, and a stem may list `(a) … (b) …`.
     if following == own + 1 or not has_options:
         labels = []
