@@ -165,6 +165,8 @@ def text_sheet(
     from ishspark.formats.exams.texts import read_typed
 
     sheet = read_typed(label, suffix, text, options)
+    if sheet and any(line.doubt for line in sheet.reading) and _is_rectangle(table):
+        return None
     if not sheet and suffix == ".md" and (tables := _markdown_tables(text, score)).strip():
         return read_delimited(label, tables, score)
     if not sheet and fit < 1 and is_prose and text.strip():
@@ -173,6 +175,12 @@ def text_sheet(
             'A, B and so on, or put the header "stem" above a list with a question a line'
         )
     return sheet
+
+
+def _is_rectangle(table: Sheet) -> bool:
+    """Whether every line has the same four or more cells, as a table without a header has."""
+    is_whole = len(table.headers) > 3 and len(table.rows) > 1 and not table.rejected
+    return is_whole and all(map(all, table.columns))
 
 
 def _markdown_tables(text: str, score: HeaderScore) -> str:

@@ -270,6 +270,14 @@ def test_two_short_options_may_follow_a_question_mark(tmp_path):
     )
 
 
+def test_a_table_without_a_header_is_no_typed_exam(tmp_path):
+    rows = (
+        f"Maths,Ques {n} What is {n} and {n}?,a few,{2 * n} in all,many,{2 * n} in all"
+        for n in range(2, 9)
+    )
+    assert read(tmp_path, "b.txt", "\n".join(rows))["key"] == ["B"] * 7
+
+
 def test_initials_are_no_labels_and_several_letters_may_be_called_correct(tmp_path):
     text = "1. Who?\nA. Woolf\nB. Joyce\nC. D.H. Lawrence\nAnswer: A and C are correct.\n"
     assert read(tmp_path, "b.txt", text)["options", "key"] == [
