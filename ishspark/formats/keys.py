@@ -36,7 +36,7 @@ _WORDS = re.compile(
     re.IGNORECASE,
 )
 _OTHER_LETTERS = str.maketrans("أابجدهабвгдсС", "AABCDEABCDECC")
-_LABELLED = re.compile(r"\(?([A-Za-z])\s*[.):-]\s*(.+)", re.DOTALL)
+_LABELLED = re.compile(r"\(?([A-Za-z]|\d\d?(?=[.):] ))\s*[.):-]\s*(.+)", re.DOTALL)
 _LABEL_LIKE = re.compile(r"\w|[\d\W]+")
 _SHORT = {"t": "true", "f": "false", "y": "yes", "n": "no"}
 _CLEAR_LEAD = 3
@@ -61,12 +61,15 @@ def key_cells(value: Any) -> list[str]:
 
 def read_key(cells: Sequence[str], options: Sequence[str], style: str) -> str | None:
     """The key in letters, or None if it names no option when read in this style."""
-    if style != "text" and (key := _by_label(",".join(cells), len(options), style)):
-        return key
-    if style not in ("text", "letters") or len(options) > len(LETTERS):
+    if len(options) > len(LETTERS):
         return None
-    found = [(_by_text if style == "text" else _by_letter_and_text)(c, options) for c in cells]
-    return key_of([position for each in found for position in each]) if all(found) else None
+    # This comes first, since `B. C` names one option if option B is the language C.
+    found = [
+        _by_text(c, options) if style == "text" else _by_both(c, options, style) for c in cells
+    ]
+    if all(found):
+        return key_of([position for each in found for position in each])
+    return None if style == "text" else _by_label(",".join(cells), len(options), style)
 
 
 def read_keys(table: pa.Table, style: str) -> pa.Array:
@@ -95,7 +98,8 @@ def _without_options(case: str, style: str) -> str | None:
         return typed[1:] or None
     if not typed or count == "0":
         return None
-    return (style != "text" and _by_label(typed, int(count), style)) or "?"
+    is_label = style != "text" and not _LABELLED.fullmatch(typed.strip())
+    return (is_label and _by_label(typed, int(count), style)) or "?"
 
 
 @lru_cache(maxsize=4096)
@@ -116,13 +120,12 @@ def _by_label(cell: str, count: int, style: str) -> str | None:
     return key_of(found) if all(0 <= position < count for position in found) else None
 
 
-def _by_letter_and_text(cell: str, options: Sequence[str]) -> Sequence[int]:
-    """`B) Paris`, where option B is Paris."""
-    if labelled := _LABELLED.fullmatch(cell.strip()):
-        position = _PLACES[labelled[1].upper()]
-        if position < len(options) and _loose(options[position]) == _loose(labelled[2]):
-            return [position]
-    return ()
+def _by_both(cell: str, options: Sequence[str], style: str) -> Sequence[int]:
+    """By label and text: `B) Paris` or `2. Paris`, where that option is Paris."""
+    if not (labelled := _LABELLED.fullmatch(cell.strip())):
+        return ()
+    named = positions_of(_by_label(labelled[1], len(options), style))
+    return [place for place in named if _loose(options[place]) == _loose(labelled[2])]
 
 
 def _loose(text: str) -> str:

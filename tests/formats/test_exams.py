@@ -278,6 +278,13 @@ def test_a_table_without_a_header_is_no_typed_exam(tmp_path):
     assert read(tmp_path, "b.txt", "\n".join(rows))["key"] == ["B"] * 7
 
 
+@pytest.mark.parametrize(("labels", "texts"), [("123", "213"), ("ABC", "BAC")])
+def test_a_label_before_its_own_text_names_one_option(tmp_path, labels, texts):
+    options = "".join(f"{label}. {text}\n" for label, text in zip(labels, texts, strict=True))
+    question = f"Q{{}}. Which?\n{options}Answer: {labels[0]}. {texts[0]}\n"
+    assert read(tmp_path, "b.txt", question.format(1) + question.format(2))["key"] == ["A", "A"]
+
+
 def test_initials_are_no_labels_and_several_letters_may_be_called_correct(tmp_path):
     text = "1. Who?\nA. Woolf\nB. Joyce\nC. D.H. Lawrence\nAnswer: A and C are correct.\n"
     assert read(tmp_path, "b.txt", text)["options", "key"] == [

@@ -149,3 +149,13 @@ def test_public_banks_are_read_as_they_stand(data):
     records = [json.loads(line) for line in path.read_bytes().splitlines()]
     names = ("id", "stem", "options", "key")
     assert Bank(path)[names] == [tuple(record[name] for name in names) for record in records]
+
+
+def test_a_key_with_its_options_text_names_that_option_alone(tmp_path):
+    rows = [
+        "stem,A,B,C,key",
+        "Which language?,Go,C,Ada,B. C",
+        "Which note?,G,F,A,C) A",
+        "Both?,x,y,z,A.C",
+    ]
+    assert read(tmp_path, "b.csv", "\n".join(rows))["key"] == ["B", "C", "A,C"]

@@ -22,6 +22,7 @@ _LONG_TEXT = 400
 _LONG_STEM = 20
 """Lines."""
 _SHORT_LINE = 60
+_MOST_KEY_LINES = 4
 _USUAL_SHARE = 0.8
 
 
@@ -231,6 +232,8 @@ def _key(question: Question) -> Iterator[Doubt]:
         named = {tuple(named_options(x.text, question)) for x in lines} - {()}
         if len(named) > 1:
             yield Doubt(lines[-1], "is a second key, so a question may be lost")
+    elif len(question.lines(roles.KEY)) > _MOST_KEY_LINES:
+        yield Doubt(question.lines(roles.KEY)[-1], "is a second key, so a question may be lost")
     elif question.options and not question.keys:
         for parsed in question.lines(roles.EXPLANATION, roles.MORE_OPTION, roles.LABEL):
             words = set(words_of(parsed.line.text))

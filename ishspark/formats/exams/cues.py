@@ -32,7 +32,7 @@ _KINDS = re.compile(
     r"(?P<label>\.\.\. +\S|[-+] {3}Feedback|:::|\?\?\? |(?:top|bottom) of form$|"
     r"[(\[]?[\d./ ]+(?:points?|pts|marks?)[)\]]?$|"
     r"(?:your answer|my answer|我的答案) ?[:：]|hide answer.{0,12}$|"
-    r"\W*(?:click|tap) .{0,25}(?:answer|solution).{0,20}$|"
+    r"\W*(?:click|tap) .{0,25}(?:answer|solution).{0,20}$|open hint for question \d|"
     rf"[\W_]{{0,6}}(?:{_FIELDS}) ?[:：].{{0,60}}$)|"
     r"(?P<lead_in>(?:#|[^\x00-\x7f\w]{1,2} ?)?"
     r"(?:(?:answer )?(?:options|choices|answers)|select one(?: or more)?|选项|"

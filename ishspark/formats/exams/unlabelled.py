@@ -130,6 +130,7 @@ def _plain_list(draft: Draft) -> list[Parsed]:
     longest = max(reversed(paragraphs), key=len, default=[])
     found = longest if len(longest) > 1 + (len(below) > 3) else below
     is_prose = sum(len(x.text) for x in found) > _LONGEST_OPTION * len(found)
+    is_prose = is_prose and not any("ticked" in _as_plain(x).marks for x in found)
     return [] if is_prose or len(found) < 2 or any(x.kind == "code" for x in found) else found
 
 
