@@ -104,10 +104,10 @@ def _sum(own: Bags, places: NDArray[np.int64], count: int, best: Values, found: 
         found[4] = max(found[4], weight * (1 - match))
         if parts >> STEM & 1:
             stem, found[1] = stem + square, found[1] + square * in_stem
-            found[5] = max(found[5], best[nth, STEM] == OPPOSITE)
+            found[5] = max(found[5], np.float32(best[nth, STEM] == OPPOSITE))
         if parts >> KEY & 1:
             key, found[2] = key + square, found[2] + square * in_key
-            found[6] = max(found[6], best[nth, KEY] == OPPOSITE)
+            found[6] = max(found[6], np.float32(best[nth, KEY] == OPPOSITE))
             if not parts >> STEM & 1:
                 answer += square
                 found[3] += square * in_stem * (1 - (parts >> NUMERAL & 1))
