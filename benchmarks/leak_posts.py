@@ -1,6 +1,6 @@
 """Recalls, retellings, explanations and innocent text. Nothing was fitted to these.
 
-python -m benchmarks.leak_posts [--encoder] [--without sources] [SET...]
+python -m benchmarks.leak_posts [--encoder] [SET...]
 """
 
 import argparse
@@ -102,20 +102,19 @@ def measure_peer(case: Case, is_marked: bool) -> str:
     return f"{sure}in its first three {hits.any(axis=1).sum() / count:.1%}"
 
 
-def show_posts(name: str, encoder: bool, briefly: bool) -> None:
+def show_posts(name: str, encoder: bool) -> None:
     case, is_marked = CASES[name](), name not in UNMARKED
     bank, posts = Bank(case.bank, case.language), case.posts
     print(f"{name}: {sum(bool(post.items) for post in posts)} of {len(posts)} posts")
     layouts = [as_rows, as_files, as_text, *[as_chat] * ("recalls" in name)]
-    for layout in layouts[: 1 if briefly else None]:
+    for layout in layouts:
         print(f"  {layout.__name__}:", measure(bank, posts, layout(posts), False, is_marked))
         if layout is as_rows:
             account = provenance.Account(**bank.accounts["posts"])
             print("    {looks_like}: {why}".format(**account.judgement(len(case.bank))))
     if encoder:
         print("  with the encoder:", measure(bank, posts, as_rows(posts), True, is_marked))
-    if not briefly:
-        print("  TF-IDF:", measure_peer(case, is_marked), flush=True)
+    print("  TF-IDF:", measure_peer(case, is_marked), flush=True)
 
 
 def innocent_banks() -> Iterator[tuple[str, list[dict]]]:
@@ -124,7 +123,7 @@ def innocent_banks() -> Iterator[tuple[str, list[dict]]]:
     yield "biology", [item for item in records("banks/mmlu") if "biology" in item["id"]]
 
 
-def show_innocent(encoder: bool, briefly: bool) -> None:
+def show_innocent(encoder: bool) -> None:
     """Each section is a file. Prints every leak, to be read."""
     sections, rng = innocent.textbook(fitted=False), random.Random(1000)
     texts = {"textbook": sections, "notes": [innocent.as_notes(each, rng) for each in sections]}
@@ -143,26 +142,18 @@ def show_innocent(encoder: bool, briefly: bool) -> None:
                     f"{name} ({size:.2f} MB), {subject} ({len(items):,}){', encoder' * used}: "
                     f"{retired / size:.1f} retired and {leads / size:.0f} leads for each MB"
                 )
-                for row in [] if briefly else leaks:
+                for row in leaks:
                     stem = bank.items[row["id"]]["stem"]
                     print(f"  {row['score']:.2f} {row['excerpt']!r:.200} | {stem:.200}")
-
-
-def leave_out_sources() -> None:
-    provenance.Account.shifts = lambda *_: np.zeros(3)
-    provenance.Account.is_from_bank = lambda *_: False
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("sets", nargs="*", default=[*CASES, "innocent"])
     parser.add_argument("--encoder", action="store_true")
-    parser.add_argument("--without", choices=["sources"])
     given = parser.parse_args()
-    if given.without:
-        leave_out_sources()
     for name in given.sets:
         if name == "innocent":
-            show_innocent(given.encoder, bool(given.without))
+            show_innocent(given.encoder)
         else:
-            show_posts(name, given.encoder, bool(given.without))
+            show_posts(name, given.encoder)

@@ -37,6 +37,11 @@ def states_a_fact(of: Features) -> np.ndarray:
     return (of["sort"] == RUNNING) | (of["voice"] == STATES) & ~(is_case & (of["prose"] == 0))
 
 
+def states_in_other_words(of: Features) -> np.ndarray:
+    """Of alignments: no copy, in a sentence that asks nothing and has none of the options."""
+    return (of["voice"] == STATES) & ~of["is_copy"] & (of["options_found"] < 0.5)
+
+
 def is_printed(of: Features) -> np.ndarray:
     """Of passages. Only an alignment can tell a printed question from its sibling."""
     is_set_out = (of["printed"] >= 0.5) | (of["formal"] > 0) & (of["keyed"] != 0)

@@ -22,12 +22,14 @@ from ishspark.leaks.passages.choosing import choose_posts
 from ishspark.leaks.passages.cutting import cut_passages
 from ishspark.leaks.passages.shortlist import ITEM, merged, shortlist
 from ishspark.leaks.places import Places
-from ishspark.leaks.provenance import ACCOUNT, MATCH, Account
+from ishspark.leaks.provenance import ACCOUNT, LOWERED, MATCH, Account
 from ishspark.leaks.settings import DEFAULT_CUT
 from ishspark.leaks.sources.pieces import Piece
+from ishspark.leaks.voice import STATES
 from ishspark.similarity.space.space import Space
 
-LEAD_SCORE = 0.01
+LEAD_SCORES = 0.01, 0.025
+"""From which a post is a lead: in most sources, and in one where few passages match an item."""
 ALIGNED_LEAD_SCORE = 0.3
 """Nearly every sentence aligns a little with some item, so an alignment must score more."""
 SHORT_QUESTION, SHORT_SHIFT, TASK_SHIFT = 8, 0.4, 0.3
@@ -72,6 +74,7 @@ class Bundle:
         listed["odds"][rules.names_only_a_topic(listed)] = -np.inf
         accounts = self._accounts([(alignments, aligned), (shortlists, listed)])
         shifts = np.array([account.shifts(items) for account in accounts]).reshape(-1, 3)
+        sparseness = shifts[:, STATES] / LOWERED[STATES]
         from_bank = np.array([account.is_from_bank(items) for account in accounts], bool)
 
         def odds_of(rows: pa.Table, of: Features, share: np.ndarray | float) -> np.ndarray:
@@ -81,7 +84,9 @@ class Bundle:
         # Options, or a long question word for word, speak for themselves in any source.
         share = np.where(aligned["is_copy"], SHORT_SHIFT * (aligned["words"] <= SHORT_QUESTION), 1)
         odds = odds_of(alignments, aligned, (aligned["options_found"] < 0.5) * share)
-        most = np.where(rules.is_sibling(aligned), LEAD_SHARE, 1)
+        is_sparse = sparseness[self.source_of[aligned["text"]]] > 0
+        is_lead = rules.is_sibling(aligned) | rules.states_in_other_words(aligned) & is_sparse
+        most = np.where(is_lead, LEAD_SHARE, 1)
         alignments = _scored(alignments, odds, most, min(cut, ALIGNED_LEAD_SCORE))
         is_fact = rules.states_a_fact(listed)
         is_lead = rules.is_printed(listed) | is_fact & ~from_bank[self.source_of[listed["text"]]]
@@ -90,9 +95,9 @@ class Bundle:
             np.where(is_fact, EXPLAINED, RECALLED),
         )
         shortlists = shortlists.select(POST).append_column("kind", pa.array(kinds, pa.string()))
-        shortlists = _scored(
-            shortlists, odds, np.where(is_lead, LEAD_SHARE, 1), min(cut, LEAD_SCORE)
-        )
+        least = np.interp(sparseness[self.source_of[listed["text"]]], [0.5, 1], LEAD_SCORES)
+        most = np.where(is_lead, LEAD_SHARE, 1)
+        shortlists = _scored(shortlists, odds, most, np.minimum(cut, least))
         leaks, leads = _share_out(alignments, shortlists, texts, cut)
         for match in leaks:
             accounts[self.source_of[match["text"]]].leaks += 1
@@ -120,7 +125,9 @@ class Bundle:
         return accounts
 
 
-def _scored(rows: pa.Table, odds: np.ndarray, most: np.ndarray | float, least: float) -> pa.Table:
+def _scored(
+    rows: pa.Table, odds: np.ndarray, most: np.ndarray, least: np.ndarray | float
+) -> pa.Table:
     scores = (most * expit(odds)).round(4)
     rows = rows.append_column("odds", pa.array(odds.round(4))).append_column(
         "score", pa.array(scores)

@@ -22,7 +22,9 @@ _PHRASES = {
     "tells": """
         q qs qn ques question mcq vignette options option choices distractor distractors ans
         answer_is pregunta pergunta questao frage domanda 题 respuesta resposta reponse antwort
-        risposta asking the_one that_one one_on one_with one_was was_one came_in mine""",
+        risposta asking came_in mine""",
+    "points": """
+        the_one that_one one_on one_with one_was was_one another_one had_one one_where one_had""",
     "asks": """
         what whats wat ^which which_one ^who why how_many how_much how_long how_far except
         next_step""",
@@ -30,8 +32,8 @@ _PHRASES = {
         ^given ^find ^return ^write ^determine ^compute ^calculate ^implement ^design ^count ^print
         ^decide ^check are_given""",
     "remembers": """
-        asked they_ask they_wanted they_want they_gave it_asks fact_pattern weird_one another_one
-        had_one got_one easy_one one_about one_abt one_where one_w one_had showed_up came_up my_test
+        asked they_ask they_wanted they_want they_gave it_asks fact_pattern weird_one
+        got_one easy_one one_about one_abt one_w showed_up came_up my_test
         my_exam my_form the_exam todays_exam ^had ^got i_had i_got interviewer answer_was
         answers_were i_put i_said i_chose i_went ^put picked i_marked guessed ticked
         went_with went_w preguntaron demande gefragt 考""",
@@ -52,7 +54,7 @@ _TALK = """
 TALK_WORDS = frozenset(_TALK.split())
 STATES, ASKS, TELLS = range(3)
 """A text gives facts, or puts a question, or speaks of one."""
-POST_WORDS = 50
+POST_WORDS, OPENING_WORDS = 50, 5
 NEAR, FAR, DUMP_SIGNS = 40, 200, 3
 """Words on either side in which labels, and so many other signs, show printed questions."""
 
@@ -72,6 +74,10 @@ class Voice:
             signs["tells"] & np.append(words.flags[1:] & NUMBER > 0, False)[: len(words.flags)]
         )
         signs["prints"] &= words.flags & (CAPITAL | OPENS) != OPENS
+        # Prose has "one with" too, but seldom at the start of a sentence.
+        places = np.arange(len(words.flags))
+        opening = np.maximum.accumulate(places * (words.flags & (OPENS | LINE) > 0))
+        signs["tells"] |= signs["points"] & (places - opening < OPENING_WORDS)
         signs["tells"] = signs["tells"] & ~is_numbered & ~signs["prints"] | signs["remembers"]
         signs["prints"] |= (is_numbered & (words.flags & CAPITAL > 0)) | (words.flags & LABEL > 0)
         signs["asks"] |= words.flags & BEFORE_QUESTION > 0
@@ -84,7 +90,8 @@ class Voice:
 
     def sorts(self, first: Ints, last: Ints) -> Longs:
         """`STATES`, `ASKS` or `TELLS`."""
-        tells, asks, sets_task = (self.count(sign, first, last) for sign in list(_PHRASES)[:3])
+        signs = "tells", "asks", "sets_task"
+        tells, asks, sets_task = (self.count(sign, first, last) for sign in signs)
         # In a long passage, one such word is a figure of speech.
         is_short, closing = last - first <= POST_WORDS, self.words.flags[last - 1]
         is_asking = (sets_task > 0) | (asks > ~is_short * 2) | (closing & BEFORE_QUESTION > 0)

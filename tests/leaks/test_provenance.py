@@ -7,6 +7,8 @@ import pytest
 
 import ishspark
 from ishspark.leaks.provenance import FROM_BANK, HOLDS_ITEMS, SAME_SUBJECT, UNRELATED, Account
+from ishspark.leaks.voice import STATES, TELLS, Voice
+from ishspark.leaks.words import Words
 
 FACT = "Fractional distillation is the method by which crude oil is separated into its fuels."
 CHATTER = [
@@ -40,6 +42,26 @@ def test_a_fact_is_a_lead_alone_lowered_in_a_long_text_and_a_leak_in_a_guide(ban
     }  # fmt: skip
     assert sources["coverage"]["guide"] > 0.5 > sources["coverage"]["dump"] > 0
     assert sources["why"]["dump"].startswith("1 of its 61 passages match 1 item(s)")
+
+
+def test_a_statement_that_aligns_with_a_question_is_no_leak_in_a_long_text():
+    stem = "Which gas do the leaves of green plants take in from the air during photosynthesis?"
+    bank = pd.DataFrame({"id": ["a"], "stem": [stem]})
+    told = "The leaves of green plants take in a gas from the air around them in photosynthesis."
+    leaks, leads, _ = scan(bank, alone=told, notes="\n\n".join([*CHATTER, told]))
+    assert (leaks["source"].tolist(), leads["source"].tolist()) == (["alone"], ["notes"])
+
+
+@pytest.mark.parametrize(
+    ("text", "voice"),
+    [
+        ("there was one with yellow peas and a square", TELLS),
+        ("He crossed a plant with yellow peas and one with green peas.", STATES),
+    ],
+)
+def test_only_the_start_of_a_sentence_points_at_a_question(text, voice):
+    words = Words.from_texts([text])
+    assert Voice.of(words).sorts(words.offsets[:1], words.offsets[1:]).tolist() == [voice]
 
 
 @pytest.mark.parametrize(
