@@ -34,6 +34,8 @@ def near_copies(items: pd.DataFrame) -> pd.DataFrame:
 RUNS = {
     "small": lambda items: (items[:2000], []),
     "encoder": lambda items: (items[:2000], ["--encoder"]),
+    "encoder-20000": lambda items: (items[:20_000], ["--encoder"]),
+    "encoder-all": lambda items: (items, ["--encoder"]),
     "spark": lambda items: (items[:2000], ["--master", "local[2]"]),
     "family": lambda items: (near_copies(items), []),
     "all": lambda items: (items, []),
@@ -42,13 +44,13 @@ RUNS = {
 
 def main(given: argparse.Namespace, work: Path) -> None:
     items = cases.read_banks(data_folder()).sample(frac=1, random_state=0)
-    os.environ["ISHSPARK_CACHE"] = str(work / "cache")
     for name in given.runs:
         bank, flags = RUNS[name](items)
+        os.environ["ISHSPARK_CACHE"] = str(work / f"{name}-cache")
         bank.to_json(file := work / f"{name}.jsonl", orient="records", lines=True)
         command = "enemies", file, "--overwrite", "--out", work / name, *flags
         print(f"{name}, {len(bank):,} items:", ishspark(*command), flush=True)
-        if name == "encoder":
+        if "--encoder" in flags:
             print("  again:", ishspark(*command), flush=True)
         if given.beside:
             command = "enemies", file, "--out", work / f"{name}-beside", *flags
