@@ -28,8 +28,8 @@ import json, sys, time
 from ishspark.cli.app import run
 from ishspark.engine.choice import spark_engine
 
-assert spark_engine(None, None).cores == int(sys.argv[1])
-for command in json.loads(sys.argv[2]):
+spark_engine(None, None).check_executors()
+for command in json.loads(sys.argv[1]):
     wall, cpu = time.perf_counter(), time.process_time()
     assert run(command) == 0
     print("Took", time.perf_counter() - wall, time.process_time() - cpu)
@@ -61,7 +61,7 @@ def timed(cluster, workers, commands, folder):
     outs = [folder / f"{command[0]}-{workers}" for command in commands]
     given = [[*command, "--out", out] for command, out in zip(commands, outs, strict=True)]
     cluster.cores = workers
-    command = cluster.command(program, workers, json.dumps(given, default=str))
+    command = cluster.command(program, json.dumps(given, default=str))
     measured = measure(command, cluster.state["pids"][1:])
     print(f"{workers} worker(s), with Spark's start: {measured}", flush=True)
     lines = [line.split()[1:] for line in measured.stdout.splitlines() if line.startswith("Took")]
