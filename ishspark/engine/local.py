@@ -94,7 +94,7 @@ class LocalEngine(Engine):
     def kill_workers(self) -> None:
         with _starting:
             if _processes.cache_info().currsize:
-                _processes(self.cores - 1).shutdown(kill_workers=True)
+                _stop(_processes(self.cores - 1))
                 _processes.cache_clear()
 
 
@@ -176,8 +176,16 @@ def _processes(count: int) -> Any:
     )
     pool.submit(int)
     # Ahead of the hook that loky has now set, which would wait for imports that nobody needs.
-    threading._register_atexit(pool.shutdown, kill_workers=True)  # type: ignore[attr-defined]
+    threading._register_atexit(_stop, pool)  # type: ignore[attr-defined]
     return pool
+
+
+def _stop(pool: Any) -> None:
+    """The queue's thread frees its semaphores last. Cut short, it has loky warn of a leak."""
+    pool.shutdown(kill_workers=True)
+    for thread in threading.enumerate():
+        if thread.name == "QueueFeederThread":
+            thread.join(1)
 
 
 def _run(work: Cached, *task: Any) -> Any:
