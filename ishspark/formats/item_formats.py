@@ -165,7 +165,7 @@ def text_sheet(
     from ishspark.formats.exams.texts import read_typed
 
     sheet = read_typed(label, suffix, text, options)
-    if sheet and any(line.doubt for line in sheet.reading) and _is_rectangle(table):
+    if sheet and any(line.doubt for line in sheet.reading) and _is_keyed_table(table):
         return None
     if not sheet and suffix == ".md" and (tables := _markdown_tables(text, score)).strip():
         return read_delimited(label, tables, score)
@@ -177,10 +177,11 @@ def text_sheet(
     return sheet
 
 
-def _is_rectangle(table: Sheet) -> bool:
-    """Whether every line has the same four or more cells, as a table without a header has."""
+def _is_keyed_table(table: Sheet) -> bool:
+    """Whether every line has the same four or more cells, and ends in a key."""
     is_whole = len(table.headers) > 3 and len(table.rows) > 1 and not table.rejected
-    return is_whole and all(map(all, table.columns))
+    rows = zip(*table.columns, strict=True)
+    return is_whole and all(key and (key in others or len(key) == 1) for *others, key in rows)
 
 
 def _markdown_tables(text: str, score: HeaderScore) -> str:

@@ -88,8 +88,7 @@ def _parts(line: Line, own: int, following: int, is_one_item: bool) -> list[Line
     # `A. Vitamin B. Not C` is one option if B follows, and a stem may list `(a) … (b) …`.
     if following == own + 1 or not has_options:
         labels = []
-    # In `D. E.M. Forster`, E is an initial.
-    labels = labels[:1] + [b for a, b in pairwise(labels) if a.end < b.start or _is_bare(line, b)]
+    labels = labels[:1] + [b for a, b in pairwise(labels) if not _is_initial(line.text, a, b)]
     starts = [label.start - (line.text[label.start - 1] == "*") for label in labels[own >= 0 :]]
     answer = _PART_AT_END.search(line.text)
     is_option = own >= 0 or ((option := option_in(line)) and option.form != "number")
@@ -103,8 +102,10 @@ def _parts(line: Line, own: int, following: int, is_one_item: bool) -> list[Line
     return line.split(starts)
 
 
-def _is_bare(line: Line, label: Label) -> bool:
-    return not line.text[label.end :][:1].isalnum() or line.text[label.end - 1] == " "
+def _is_initial(text: str, before: Label, label: Label) -> bool:
+    """As the E of `D. E.M. Forster` is."""
+    is_joined = text[label.end - 1] != " " and text[label.end :][:1].isalnum()
+    return is_joined and before.end == label.start
 
 
 def _unlabelled(line: Line, listed: str) -> list[Line]:
