@@ -21,6 +21,7 @@ from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
 from benchmarks.measure import data_folder, ishspark
+from benchmarks.scale import PEER_CHUNKS
 from ishspark import read_items, similar_pairs
 from ishspark.engine.shards import Shards, from_table
 from ishspark.job.job import Job
@@ -50,19 +51,27 @@ def collect(job, shards):
     return pa.concat_tables(shards.collect(job.engine, "", threads=True))
 
 
+def peer_pairs(unit, room, chunk):
+    """In chunks, as its manual advises, and without those below the diagonal."""
+    found = set()
+    for start in range(0, unit.shape[0], chunk):
+        above, across = unit[: start + chunk], unit[start : start + chunk].T.tocsr()
+        cells = sp_matmul_topn(above, across, room, 0.7 - 1e-6, n_threads=CORES)
+        upper = sparse.triu(cells, 1 - start)
+        found.update(zip(upper.row, upper.col + start, strict=True))
+    return found
+
+
 def csi_joins(job, bank):
     join = Shards(partial(csi_join.join, bank, 0.7), csi_join.tasks(bank, job.memory, CORES))
     found, seconds = timed(lambda: collect(job, join))
     a, b = found["a"].to_numpy(), found["b"].to_numpy()
     unit = sparse.csr_matrix(normalize(bank.take(bank.scope.left).stems.astype(np.float32)))
-    across = unit.T.tocsr()
     # The peer keeps a fixed number of partners an item: give it just enough.
     room = int(np.bincount(np.concatenate([a, b])).max()) + 2
-    peer, peer_seconds = timed(
-        lambda: sp_matmul_topn(unit, across, room, 0.7 - 1e-6, n_threads=CORES)
-    )
-    upper = sparse.triu(peer, 1)
-    same = set(zip(a, b, strict=True)) == set(zip(upper.row, upper.col, strict=True))
+    runs = (timed(partial(peer_pairs, unit, room, chunk)) for chunk in PEER_CHUNKS)
+    peer, peer_seconds = min(runs, key=lambda run: run[1])
+    same = set(zip(a, b, strict=True)) == peer
     print(f"CSI >= 0.7: {len(a):,} pairs, the same as sparse_dot_topn's: {same}")
     print(f"  {seconds:.2f} s against {peer_seconds:.2f} s: {peer_seconds / seconds:.1f} times")
     return peer_seconds

@@ -28,7 +28,7 @@ from ishspark.text.tokens import item_text
 from tests.support.reference import csi_vector
 
 SAMPLE = 1000
-PEER_CHUNKS = [20_000, 100_000, 1_000_000]
+PEER_CHUNKS = [2_000, 5_000, 20_000, 100_000]
 BRUTE_FORCE_SAMPLE = 400
 PLANTED = 1000
 
