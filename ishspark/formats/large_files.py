@@ -25,8 +25,8 @@ Span = tuple[int, int]
 Types = dict[str, pa.DataType]
 
 _SURVEY_THREADS = 4
-FEWEST_CHUNKS = 4
-"""Of a Parquet file, so that one row group, as pandas writes it, does not keep to one core."""
+FEWEST_CHUNKS, SHARED_ROWS = 4, 80_000
+"""Of a Parquet file of so many rows, lest one row group, as pandas writes it, keep to one core."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ def split_parquet(label: str, file: File, prepare: Prepare, map: Map) -> Chunks:
             groups.append(index)
             size, rows = size + group.total_byte_size, rows + group.num_rows
             if size >= records.CHUNK_BYTES or index == parquet.num_row_groups - 1:
-                fewest = FEWEST_CHUNKS * rows // max(parquet.metadata.num_rows, 1)
+                fewest = FEWEST_CHUNKS * rows // max(parquet.metadata.num_rows, SHARED_ROWS)
                 step = -(-rows // max(size // (4 * records.CHUNK_BYTES) + 1, fewest)) or 1
                 runs += [(groups, first_row, at, at + step) for at in range(0, rows, step)]
                 groups, size, first_row, rows = [], 0, first_row + rows, 0

@@ -223,7 +223,7 @@ def test_arrows_reading_of_csv_equals_pythons(tmp_path, monkeypatch, header, odd
 
 def test_one_row_group_is_shared_among_tasks(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "READ_AT_ONCE_BYTES", 0)
-    stems = [f"What is {n} and {n}?" for n in range(40)]
+    stems = [f"What is {n} and {n}?" for n in range(80_000)]
     pq.write_table(pa.table({"stem": stems}), file := tmp_path / "b.parquet")
     source = open_items([str(file)], ReadOptions())
     assert (len(source.parts), source.read().table["stem"].to_pylist()) == (4, stems)
