@@ -74,7 +74,7 @@ class Index:
     levels: Levels
     lists: tuple[Lists, Lists, Signs] | None = None
     """Each item's lists, each list's items, and the signs of their vectors. None if exact. Signs
-    stand with each entry, since reading them in order is five times as fast as looking them up."""
+    stand with each entry, since reading them in order is twice as fast as looking them up."""
 
     @classmethod
     def of(cls, entries: Entries, groups: Rows, lookups: int | None) -> "Index":

@@ -67,7 +67,7 @@ def answer_identity(text: str, language: str = ENGLISH) -> str:
 
 def letters_and_signs(text: str) -> str:
     """Without case, spaces or punctuation: `Rh+` is not `Rh-`. Saved leak ids rest on this."""
-    if text.isascii():  # five times as fast
+    if text.isascii():  # over twice as fast
         return _ASCII_JOINTS.sub("", text.lower()).encode().translate(None, _ASCII_LAYOUT).decode()
     return _LAYOUT.sub("", fold(text), concurrent=False)
 
